@@ -18,6 +18,7 @@ typedef struct schema_flag {
 typedef struct request {
     command_id command;
     unlay_names paths;
+    unlay_limits limits;
     unlay_dataset_options dataset;
     schema_flag wanted, partitions;
     key_file keys;

@@ -110,6 +110,17 @@ static bool parse_limit(const flag *self, char *value, void *member)
     return true;
 }
 
+static bool parse_limits(const flag *self, char *value, void *member)
+{
+    char *equals = strchr(value, '=');
+    size_t number;
+    if (!equals || !read_number(equals + 1, &number) || !number)
+        return bad_value(self, "a name and a whole number from 1 up, such as columns=5000", value);
+    *equals = '\0';
+    unlay_error error;
+    return !failed(unlay_limits_set(member, value, number, &error), &error);
+}
+
 static bool parse_threads(const flag *self, char *value, void *member)
 {
     size_t threads;
@@ -281,7 +292,7 @@ const flag flags[] = {
     {"batch-bytes", "N", parse_positive, AT(scan.batch_bytes), SCANS, "the most bytes in a batch"},
     {"read-ahead", "N", parse_positive, AT(scan.read_ahead), SCANS, "bytes that threads may decode ahead"},
     {"no-pruning", NULL, parse_switch, AT(scan.no_pruning), DECODES, "test every row, whatever the statistics say"},
-    {"footer-limit", "N", parse_positive, AT(dataset.footer_limit), ANY, "the most bytes in a footer"},
+    {"limits", "NAME=N", parse_limits, AT(limits), ANY, "such as memory_bytes or columns; repeatable"},
 
     {.help = "About unlay"},
     {"help", NULL, parse_switch, AT(help), ANY, "print a command's examples and options"},

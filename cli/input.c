@@ -19,7 +19,6 @@ static bool open_one_file(const request *asked, input *from)
         return false;
     }
     const unlay_file_options options = {.struct_size = sizeof options,
-                                        .footer_limit = asked->dataset.footer_limit,
                                         .keys = asked->dataset.keys,
                                         .aad_prefix = asked->dataset.aad_prefix,
                                         .skip_locked_columns = true};

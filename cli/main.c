@@ -25,8 +25,10 @@ static void log_line(void *user, unlay_log_level level, const char *message)
 static void run(request *asked, text *out)
 {
     if (asked->command == REWRITE) guard_input(asked);
-    const unlay_context_options options = {
-        .struct_size = sizeof options, .logger = {log_line, asked}, .threads = UNLAY_ALL_CORES};
+    const unlay_context_options options = {.struct_size = sizeof options,
+                                           .logger = {log_line, asked},
+                                           .threads = UNLAY_ALL_CORES,
+                                           .limits = asked->limits};
     unlay_context *context;
     unlay_error error;
     if (failed(unlay_context_create(&options, &context, &error), &error)) return;

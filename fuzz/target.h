@@ -21,7 +21,7 @@ static inline unlay_context *context_of(bool is_scalar)
 {
     static unlay_context *contexts[2];
     const unlay_context_options options = {
-        .struct_size = sizeof options, .memory_limit = 64 * UL_MIB, .cpu = is_scalar ? "scalar" : NULL};
+        .struct_size = sizeof options, .limits.memory_bytes = 64 * UL_MIB, .cpu = is_scalar ? "scalar" : NULL};
     require(contexts[is_scalar] || !unlay_context_create(&options, &contexts[is_scalar], NULL), "no context");
     return contexts[is_scalar];
 }

@@ -33,6 +33,20 @@ typedef struct unlay_executor {
     void *user;
 } unlay_executor;
 
+/* Passing one is UNLAY_ERR_LIMIT. They hold for all that is read or written in the context. */
+typedef struct unlay_limits {
+    size_t footer_bytes; /* default 1 GiB */
+    size_t columns;      /* a file's leaves; default 1,000,000 */
+    size_t schema_depth; /* of a column that is read or written; default 255, the most */
+    size_t page_bytes;   /* compressed or not; default 2^31 - 1, all that the format allows */
+    size_t filter_bytes; /* of its text; default 256 MiB */
+    size_t filter_depth; /* of its brackets; default 500, the most */
+    size_t memory_bytes; /* held at once, unreleased batches included; default none */
+} unlay_limits;
+
+/* Sets the member of that name, for limits that come from a user's settings. */
+UNLAY_API unlay_status unlay_limits_set(unlay_limits *limits, const char *name, size_t value, unlay_error *error);
+
 #define UNLAY_ALL_CORES UINT32_MAX
 
 /* Like every options struct: zero it, set struct_size to its sizeof, and set what you need.
@@ -40,12 +54,12 @@ typedef struct unlay_executor {
 typedef struct unlay_context_options {
     size_t struct_size;
     unlay_allocator allocator;
-    size_t memory_limit; /* bytes held at once, unreleased batches included; default none */
-    size_t pool_limit;   /* bytes of empty buffers kept for reuse; default 256 MiB */
+    size_t pool_limit; /* bytes of empty buffers kept for reuse; default 256 MiB */
     unlay_logger logger;
     uint32_t threads; /* a scan's threads, the caller's included; default 1, which starts none */
     unlay_executor executor;
-    const char *cpu; /* the highest kernel tier to use; default the UNLAY_CPU variable, else the best */
+    const char *cpu;     /* the highest kernel tier to use; default the UNLAY_CPU variable, else the best */
+    unlay_limits limits; /* last, so that it can grow too */
 } unlay_context_options;
 
 UNLAY_API unlay_status unlay_context_create(const unlay_context_options *options, unlay_context **out,

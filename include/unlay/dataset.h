@@ -31,7 +31,6 @@ typedef struct unlay_filesystem {
 typedef struct unlay_dataset_options {
     size_t struct_size;
     unlay_filesystem filesystem; /* default the local one */
-    size_t footer_limit;         /* as in unlay_file_options */
     uint32_t threads;            /* for listing and for reading footers; default the context's */
     size_t parallel_listing;     /* more folders than this at one depth are listed in parallel; default 32 */
 
@@ -80,7 +79,7 @@ UNLAY_API void unlay_dataset_ignored(unlay_dataset *dataset,
 UNLAY_API unlay_status unlay_dataset_split(unlay_dataset *dataset, const unlay_scan_options *options, uint64_t size,
                                            bool (*take)(void *user, unlay_bytes split), void *user, unlay_error *error);
 
-/* A split as a dataset, with nothing listed or inferred. Of the options it uses filesystem, footer_limit, threads
+/* A split as a dataset, with nothing listed or inferred. Of the options it uses filesystem, threads
  * and those for encrypted files. Scan it with the options that it was cut with. */
 UNLAY_API unlay_status unlay_dataset_open_split(unlay_context *context, unlay_bytes split,
                                                 const unlay_dataset_options *options, unlay_dataset **out,

@@ -30,8 +30,7 @@ typedef struct unlay_reader {
 
 typedef struct unlay_file_options {
     size_t struct_size;
-    const char *name;    /* for messages; default the path */
-    size_t footer_limit; /* bytes; default 1 GiB */
+    const char *name; /* for messages; default the path */
     /* For memory: called once when the last handle that reads it is closed, also if the open fails. */
     void (*release)(void *user);
     void *release_user;

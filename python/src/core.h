@@ -17,9 +17,12 @@
 #define SIGNAL_CHECK_NS 20000000
 #define SEALED_TYPE (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_IMMUTABLETYPE)
 
+struct options;
+
 /* module.c */
 extern PyTypeObject *scan_type, *table_type, *schema_type, *batch_type, *iterator_type;
-unlay_context *module_context(void);
+/* The module's, or one of the call's own if it gave limits, which lasts until end_call. */
+unlay_context *context_for(struct options *asked);
 /* Calls a function of one of the package's modules. Steals the tuple `arguments`, which may be NULL. */
 PyObject *call_helper(const char *module, const char *function, PyObject *arguments);
 /* Steals `item`, which may be NULL. */
@@ -47,12 +50,14 @@ typedef struct options {
     unlay_scan_options scan;
     unlay_dataset_options dataset;
     unlay_write_options write;
-    bool writes;       /* the call takes those options, and no others */
-    size_t split_size; /* the option "size", which is known only if this has a default */
-    bool opens_only;   /* the call makes no scan, so it takes no option for one */
-    PyObject *keys;    /* a KeyFinder, for reading or for writing */
-    PyObject *store;   /* a Store, given as `filesystem` */
-    PyObject *owned;   /* whatever the members point to */
+    unlay_limits limits;
+    unlay_context *own_context; /* made for those limits */
+    bool writes;                /* the call takes those options, and no others */
+    size_t split_size;          /* the option "size", which is known only if this has a default */
+    bool opens_only;            /* the call makes no scan, so it takes no option for one */
+    PyObject *keys;             /* a KeyFinder, for reading or for writing */
+    PyObject *store;            /* a Store, given as `filesystem` */
+    PyObject *owned;            /* whatever the members point to */
 } options;
 /* Sets the members that `given` names. Either way the caller releases `owned`. */
 bool parse_options(PyObject *given, options *into);

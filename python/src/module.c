@@ -1,4 +1,4 @@
-/* The module: its functions, its one context and its exceptions. */
+/* The module: its functions, its contexts and its exceptions. */
 #include "core.h"
 
 #include <time.h>
@@ -7,7 +7,20 @@
 
 PyTypeObject *scan_type, *table_type, *schema_type, *batch_type, *iterator_type;
 
-unlay_context *module_context(void)
+static unlay_context *new_context(unlay_limits limits)
+{
+    const unlay_context_options settings = {.struct_size = sizeof settings,
+                                            .pool_limit = POOL_LIMIT,
+                                            .logger.log = log_enqueue,
+                                            .threads = UNLAY_ALL_CORES,
+                                            .limits = limits};
+    unlay_context *context;
+    unlay_error error;
+    if (unlay_context_create(&settings, &context, &error)) raise_error(&error, NULL);
+    return context;
+}
+
+static unlay_context *module_context(void)
 {
     static unlay_context *context;
     static pid_t owner;
@@ -17,14 +30,15 @@ unlay_context *module_context(void)
     /* A forked child abandons its parent's context, whose lock a thread that is gone may hold. */
     log_discard();
     gil_follow_fork();
-    const unlay_context_options settings = {.struct_size = sizeof settings,
-                                            .pool_limit = POOL_LIMIT,
-                                            .logger.log = log_enqueue,
-                                            .threads = UNLAY_ALL_CORES};
-    unlay_error error;
     owner = process;
-    if (unlay_context_create(&settings, &context, &error)) raise_error(&error, NULL);
-    return context;
+    return context = new_context((unlay_limits){0});
+}
+
+unlay_context *context_for(options *asked)
+{
+    unlay_context *shared = module_context();
+    if (!shared || memcmp(&asked->limits, &(unlay_limits){0}, sizeof asked->limits) == 0) return shared;
+    return asked->own_context = new_context(asked->limits);
 }
 
 PyObject *call_helper(const char *module, const char *function, PyObject *arguments)

@@ -277,6 +277,20 @@ static PyObject *pairs_of(const option *self, PyObject *value, PyObject *owned)
     return copy && PyDict_Merge(copy, value, 1) == 0 ? keep(owned, PyDict_Items(copy)) : NULL;
 }
 
+static bool parse_limits(const option *self, PyObject *value, void *member, PyObject *owned)
+{
+    PyObject *pairs = pairs_of(self, value, owned);
+    for (Py_ssize_t i = 0; pairs && i < PyList_Size(pairs); i++) {
+        PyObject *pair = PyList_GetItem(pairs, i);
+        const char *name = text_of(self, PyTuple_GetItem(pair, 0));
+        const Py_ssize_t number = name ? number_of(self, PyTuple_GetItem(pair, 1), 1) : -1;
+        unlay_error error;
+        if (number < 0) return false;
+        if (unlay_limits_set(member, name, (size_t)number, &error)) return raise_error(&error, NULL);
+    }
+    return pairs != NULL;
+}
+
 static bool encoding_of(const option *self, PyObject *value, unlay_encoding *out)
 {
     const char *name = text_of(self, value);
@@ -357,7 +371,7 @@ static bool parse_metadata(const option *self, PyObject *value, void *whole, PyO
 static const option for_opening[] = {
     {OPENING(threads), parse_threads, NULL},
     {"filesystem", offsetof(options, store), parse_object, NULL},
-    {OPENING(footer_limit), parse_size, NULL},
+    {"limits", offsetof(options, limits), parse_limits, NULL},
     {OPENING(parallel_listing), parse_size, NULL},
     {OPENING(base_path), parse_path, NULL},
     {OPENING(partition_schema), parse_schema, NULL},
@@ -396,6 +410,7 @@ static const option for_writing[] = {
     {WRITING(compression), parse_choice, "zstd, none, snappy, lz4, gzip, brotli"},
     {WRITING(compression_level), parse_level, NULL},
     {WRITING(threads), parse_threads, NULL},
+    {"limits", offsetof(options, limits), parse_limits, NULL},
     {WRITING(row_group_rows), parse_size, NULL},
     {WRITING(row_group_bytes), parse_size, NULL},
     {WRITING(page_rows), parse_size, NULL},

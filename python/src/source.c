@@ -73,7 +73,6 @@ static bool open_any(source *into, unlay_context *context, PyObject *resolved, c
     }
     if (PyBytes_Check(resolved)) return open_split(into, context, resolved, asked);
     const unlay_file_options settings = {.struct_size = sizeof settings,
-                                         .footer_limit = asked->dataset.footer_limit,
                                          .keys = asked->dataset.keys,
                                          .aad_prefix = asked->dataset.aad_prefix,
                                          .skip_locked_columns = asked->dataset.skip_locked_columns};
@@ -85,7 +84,7 @@ source *source_open(PyObject *arguments, options *asked)
 {
     PyObject *resolved, *given;
     if (!PyArg_ParseTuple(arguments, "OO!", &resolved, &PyDict_Type, &given)) return NULL;
-    unlay_context *context = parse_options(given, asked) && log_follow_level() ? module_context() : NULL;
+    unlay_context *context = parse_options(given, asked) && log_follow_level() ? context_for(asked) : NULL;
     if (!context) return NULL;
     source *opened = calloc(1, sizeof *opened);
     if (!opened) return (source *)PyErr_NoMemory();
@@ -103,6 +102,7 @@ source *source_open(PyObject *arguments, options *asked)
 void end_call(source *from, options *asked)
 {
     source_release(from);
+    unlay_context_close(asked->own_context);
     Py_CLEAR(asked->owned);
     log_flush();
 }

@@ -157,7 +157,7 @@ PyObject *module_write(PyObject *Py_UNUSED(module), PyObject *arguments)
     /* The options come first, so that a mistake in them does not use up a stream. */
     if (parse_options(given, &asked) && take_destination(&job, destination, &asked) && log_follow_level())
         exported = PyObject_CallNoArgs(export);
-    unlay_context *context = exported && take_data(&job, exported) ? module_context() : NULL;
+    unlay_context *context = exported && take_data(&job, exported) ? context_for(&asked) : NULL;
     if (context) {
         key_source keys = {asked.keys, &job.exception};
         asked.write.keys = keys_of(&keys);

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/limits.h"
 #include "base/slab.h"
 
 #define HEADER_SIZE 64
@@ -33,7 +34,8 @@ struct ul_pool {
     pthread_mutex_t lock;
     unlay_allocator allocator;
     bool uses_slabs, closed;
-    size_t memory_limit, kept_limit;
+    unlay_limits limits;
+    size_t kept_limit;
     size_t lent, kept; /* bytes */
     uint64_t clock;
     ul_slab *open_slab;
@@ -71,13 +73,15 @@ unlay_status ul_pool_create(const unlay_context_options *options, ul_pool **out,
     const bool own = !options->allocator.allocate;
     if (own != !options->allocator.free)
         return ul_fail(error, UNLAY_ERR_ARGUMENT, "an allocator needs both allocate and free");
+    unlay_limits limits = options->limits;
+    UL_TRY(ul_limits_settle(&limits, error));
     const unlay_allocator allocator = own ? (unlay_allocator){system_allocate, system_free, NULL} : options->allocator;
     ul_pool *pool = allocator.allocate(allocator.user, POOL_SIZE);
     if (!pool) return ul_fail(error, UNLAY_ERR_MEMORY, "out of memory for a context");
     *pool = (ul_pool){.lock = PTHREAD_MUTEX_INITIALIZER,
                       .allocator = allocator,
                       .uses_slabs = own,
-                      .memory_limit = options->memory_limit ? options->memory_limit : SIZE_MAX,
+                      .limits = limits,
                       .kept_limit = options->pool_limit ? options->pool_limit : DEFAULT_KEPT};
 #ifdef UL_SANITIZE_MEMORY
     /* The sanitizer sees only what goes through malloc and free. */
@@ -168,6 +172,7 @@ static size_t empty_pool(ul_pool *pool, bool close)
 
 size_t ul_pool_trim(ul_pool *pool) { return empty_pool(pool, false); }
 void ul_pool_close(ul_pool *pool) { empty_pool(pool, true); }
+const unlay_limits *ul_pool_limits(const ul_pool *pool) { return &pool->limits; }
 
 unlay_status ul_buffer_new(ul_pool *pool, size_t size, void *out, unlay_error *error)
 {
@@ -177,10 +182,11 @@ unlay_status ul_buffer_new(ul_pool *pool, size_t size, void *out, unlay_error *e
     ul_slab *slab = NULL;
 
     lock(pool);
-    if (bytes > pool->memory_limit - pool->lent) {
+    const unlay_status status = ul_limit_check(pool, memory_bytes, pool->lent + bytes, error,
+                                               "%zu bytes are in use and %zu more are needed", pool->lent, bytes);
+    if (status) {
         pthread_mutex_unlock(&pool->lock);
-        return ul_fail(error, UNLAY_ERR_LIMIT, "%zu more bytes would pass the memory_limit of %zu", size,
-                       pool->memory_limit);
+        return status;
     }
     pool->lent += bytes;
     header *block = pool->empty[size_class], *evicted = NULL;
@@ -188,7 +194,7 @@ unlay_status ul_buffer_new(ul_pool *pool, size_t size, void *out, unlay_error *e
         take(pool, block);
         slab = block->slab;
     } else {
-        evicted = evict(pool, pool->memory_limit - pool->lent);
+        evicted = evict(pool, pool->limits.memory_bytes - pool->lent);
         if (pool->uses_slabs && bytes >= SLAB_PIECE && pool->lent >= SLAB_AFTER)
             block = ul_slab_cut(&pool->open_slab, bytes, &slab);
     }

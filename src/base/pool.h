@@ -14,6 +14,7 @@ typedef struct ul_pool ul_pool;
 unlay_status ul_pool_create(const unlay_context_options *options, ul_pool **out, unlay_error *error);
 void ul_pool_close(ul_pool *pool);
 size_t ul_pool_trim(ul_pool *pool);
+const unlay_limits *ul_pool_limits(const ul_pool *pool);
 
 /* A buffer is known by the address of its bytes, which is aligned to 64. `out` points to a pointer.
  * The contents are undefined. */

@@ -111,7 +111,6 @@ static unlay_status open_file(unlay_dataset *self, const ul_data_file *file, unl
     const unlay_filesystem *store = &self->options.filesystem;
     unlay_file_options options = {.struct_size = sizeof options,
                                   .name = file->path,
-                                  .footer_limit = self->options.footer_limit,
                                   .keys = self->options.keys,
                                   .aad_prefix = self->options.aad_prefix,
                                   .skip_locked_columns = self->options.skip_locked_columns};

@@ -80,7 +80,8 @@ unlay_status unlay_decoder_push(unlay_decoder *decoder, const unlay_page *given,
     const unlay_codec codec = decoder->column.description.codec;
     ul_page page = {.header = *given,
                     .stored = {given->body.size ? given->body.data : (const uint8_t *)"", given->body.size, NULL}};
-    unlay_status status = ul_page_prepare(&page, codec, decoder->column.pool, error);
+    unlay_status status = ul_page_header_check_size(given, decoder->column.pool, error);
+    if (!status) status = ul_page_prepare(&page, codec, decoder->column.pool, error);
     if (!status) status = ul_page_inflate(&page, codec, &decoder->workspace, error);
     if (!status) status = ul_decoder_push(&decoder->decoder, &decoder->workspace, &page, error);
     ul_page_release(&page);

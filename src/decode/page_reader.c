@@ -192,6 +192,7 @@ static unlay_status enqueue(ul_page_reader *reader, ul_workspace *workspace, con
 {
     const ul_page *cached = find_cached(reader, found->offset);
     ul_span bytes = {0};
+    UL_TRY(ul_page_header_check_size(&found->header, reader->column->pool, error));
     if (!cached) UL_TRY(see(reader, workspace, found->body, found->header.body.size, &bytes, error));
     ul_page *page = *out = ul_page_reader_queued(reader, reader->queued++);
     *page = *found;

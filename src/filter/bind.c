@@ -46,9 +46,8 @@ static unlay_status gather_names(const unlay_predicate *p, size_t depth, ul_pool
 {
     const char *fault = fault_in(p);
     if (fault) return ul_fail(error, UNLAY_ERR_ARGUMENT, "a part of the predicate has %s", fault);
-    /* One pair of brackets can make three levels. */
-    if (depth > 3 * (size_t)(UL_FILTER_DEPTH + 2))
-        return ul_fail(error, UNLAY_ERR_LIMIT, "the predicate nests deeper than the limit of %d", UL_FILTER_DEPTH);
+    /* One pair of brackets can make three levels, and there are up to six outside all. */
+    UL_TRY(ul_limit_check(pool, filter_depth, (ul_max(depth, 4) - 4) / 3, error, "the predicate nests too deep"));
     if (p->op > UNLAY_NOT) return ul_builder_append(names, pool, p->path, sizeof *p->path, error);
     for (size_t i = 0; i < p->child_count; i++) UL_TRY(gather_names(&p->children[i], depth + 1, pool, names, error));
     return UNLAY_OK;

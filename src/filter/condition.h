@@ -7,8 +7,6 @@
 #include "filter/test.h"
 #include "schema/field.h"
 
-#define UL_FILTER_DEPTH 500
-
 typedef enum {
     UL_ALL,   /* of no children: true */
     UL_ANY,   /* of no children: false */

@@ -6,8 +6,6 @@
 #include "filter/condition.h"
 #include "runtime/context.h"
 
-#define LONGEST_TEXT (256 * UL_MIB)
-
 typedef struct {
     ul_span rest; /* starts with a token, and is followed by a NUL */
     size_t position, depth;
@@ -262,9 +260,9 @@ static unlay_status take_factor(parser *p, unlay_predicate *out)
     bool negated = false;
     while (take_word(p, "not")) negated = !negated;
     if (take_sign(p, "(")) {
-        if (++p->depth > UL_FILTER_DEPTH)
-            return ul_fail(p->error, UNLAY_ERR_LIMIT, "filter, position %zu: it nests deeper than the limit of %d",
-                           p->position, UL_FILTER_DEPTH);
+        p->depth++;
+        UL_TRY(ul_limit_check(p->arena->pool, filter_depth, p->depth, p->error,
+                              "filter, position %zu: it nests too deep", p->position));
         UL_TRY(take_group(p, UNLAY_OR, out));
         if (!take_sign(p, ")")) return expected(p, "an operator or )");
         p->depth--;
@@ -292,8 +290,7 @@ static unlay_status take_group(parser *p, unlay_operator op, unlay_predicate *ou
 unlay_status ul_predicate_parse(const char *sql, ul_arena *arena, unlay_predicate *out, unlay_error *error)
 {
     parser p = {.rest = ul_span_of(sql), .position = 1, .arena = arena, .error = error};
-    if (p.rest.size > LONGEST_TEXT)
-        return ul_fail(error, UNLAY_ERR_LIMIT, "the filter is longer than the limit of %zu MiB", LONGEST_TEXT / UL_MIB);
+    UL_TRY(ul_limit_check(arena->pool, filter_bytes, p.rest.size, error, "the filter has %zu bytes", p.rest.size));
     advance(&p, 0);
     unlay_status status = take_group(&p, UNLAY_OR, out);
     if (!status && p.rest.size) status = expected(&p, "an operator or the end");

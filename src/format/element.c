@@ -154,6 +154,7 @@ unlay_status ul_elements_parse(ul_elements *out, ul_thrift *in, ul_arena *arena,
         if (in->fault) return UNLAY_OK;
         element->column = (uint32_t)out->leaf_count;
         if (element->is_leaf) out->leaves[out->leaf_count++] = element;
+        UL_TRY(ul_limit_check(arena->pool, columns, out->leaf_count, error, "the schema has too many columns"));
         open[depth].element = i;
         open[depth++].children_left = element->child_count;
         while (depth && !open[depth - 1].children_left) elements[open[--depth].element].next = element + 1;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/limits.h"
 #include "format/thrift_out.h"
 
 typedef enum { UL_REQUIRED, UL_OPTIONAL, UL_REPEATED } ul_repetition;

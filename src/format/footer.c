@@ -127,7 +127,7 @@ static unlay_status explain_bad_end(const ul_source *source, ul_pool *pool, unla
 }
 
 static unlay_status find_footer(ul_slice *out, bool *is_encrypted, ul_slice tail, const ul_source *source,
-                                size_t size_limit, ul_pool *pool, unlay_error *error)
+                                ul_pool *pool, unlay_error *error)
 {
     const ul_span magic = ul_span_from(ul_slice_span(tail), tail.size - MAGIC_SIZE);
     *is_encrypted = ul_span_is(magic, "PARE");
@@ -137,9 +137,7 @@ static unlay_status find_footer(ul_slice *out, bool *is_encrypted, ul_slice tail
     const size_t at_hand = tail.size - TRAILER_SIZE, size = ul_load32(tail.data + at_hand);
     if (size > end - MAGIC_SIZE)
         return ul_corrupt(error, "a footer of %zu bytes does not fit in a file of %" PRIu64, size, source->reader.size);
-    if (size > size_limit)
-        return ul_fail(error, UNLAY_ERR_LIMIT, "the footer has %zu bytes; raise footer_limit, which is %zu", size,
-                       size_limit);
+    UL_TRY(ul_limit_check(pool, footer_bytes, size, error, "the footer has %zu bytes", size));
     if (size > at_hand) return ul_source_read(source, pool, (ul_range){end - size, size}, (ul_span){0}, out, error);
     *out = ul_slice_share(tail, at_hand - size, size);
     return UNLAY_OK;
@@ -156,8 +154,7 @@ unlay_status ul_footer_read(ul_footer *out, const ul_source *source, const unlay
     ul_slice tail;
     UL_TRY(ul_source_read(source, arena->pool, (ul_range){file_size - size, size}, (ul_span){0}, &tail, error));
     bool is_encrypted;
-    unlay_status status =
-        find_footer(&out->bytes, &is_encrypted, tail, source, options->footer_limit, arena->pool, error);
+    unlay_status status = find_footer(&out->bytes, &is_encrypted, tail, source, arena->pool, error);
     ul_slice_release(&tail);
     out->info.footer_size = out->bytes.size;
     if (!status && is_encrypted) status = ul_footer_decrypt(out, options, arena, error);

@@ -61,8 +61,7 @@ typedef struct {
     ul_seal seal;
 } ul_chunk;
 
-/* Everything that it makes lives in `arena` until ul_footer_release. The options' defaults are filled in, and their
- * name lasts as long. */
+/* Everything that it makes lives in `arena` until ul_footer_release. The options' name lasts as long. */
 unlay_status ul_footer_read(ul_footer *out, const ul_source *source, const unlay_file_options *options, ul_arena *arena,
                             unlay_error *error);
 void ul_footer_release(ul_footer *footer);

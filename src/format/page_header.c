@@ -1,5 +1,6 @@
 #include "format/page_header.h"
 
+#include "base/limits.h"
 #include "format/thrift_out.h"
 
 #define ABSENT (-1)
@@ -129,4 +130,10 @@ unlay_status ul_page_header_write(const unlay_page *page, size_t nulls, size_t r
     write_contents(&out, page, nulls, rows);
     ul_thrift_end(&out);
     return out.status;
+}
+
+unlay_status ul_page_header_check_size(const unlay_page *header, const ul_pool *pool, unlay_error *error)
+{
+    const size_t size = ul_max(header->body.size, header->uncompressed_size);
+    return ul_limit_check(pool, page_bytes, size, error, "the page has %zu bytes", size);
 }

@@ -13,3 +13,6 @@ unlay_status ul_page_header_parse(ul_span in, unlay_page *page, size_t *header_s
  * states its nulls and rows. The caller has checked that counts and sizes are at most INT32_MAX. */
 unlay_status ul_page_header_write(const unlay_page *page, size_t nulls, size_t rows, ul_pool *pool, ul_builder *to,
                                   unlay_error *error);
+
+/* Against the limit on a page's bytes, both as stored and uncompressed. */
+unlay_status ul_page_header_check_size(const unlay_page *header, const ul_pool *pool, unlay_error *error);

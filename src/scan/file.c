@@ -1,7 +1,5 @@
 #include "scan/file.h"
 
-#define DEFAULT_FOOTER_LIMIT UL_GIB
-
 static void destroy(void *buffer)
 {
     unlay_file *file = buffer;
@@ -49,7 +47,6 @@ static unlay_status open_file(unlay_context *context, ul_source source, const ch
                          .release_user = options.release_user};
     ul_buffer_on_last_release(file, destroy);
 
-    if (!options.footer_limit) options.footer_limit = DEFAULT_FOOTER_LIMIT;
     status = ul_arena_text(&file->arena, ul_span_of(name), &file->name, error);
     options.name = file->name;
     if (!status && path) status = ul_source_open(&file->source, path, error);

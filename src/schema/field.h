@@ -8,8 +8,7 @@
 #include "format/footer.h"
 
 #define UL_FIELD_DEPTH 512
-#define UL_ELEMENT_DEPTH UINT8_MAX /* of a Parquet column that can be read or written */
-#define UL_UNIT_LETTERS "usmun"    /* in Arrow's formats, by unlay_unit */
+#define UL_UNIT_LETTERS "usmun" /* in Arrow's formats, by unlay_unit */
 
 typedef struct ul_field {
     unlay_field base; /* first, so that a child's pointer converts to a ul_field's */

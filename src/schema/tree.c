@@ -18,8 +18,7 @@ unlay_status ul_draft_blame(const ul_draft *draft, const ul_element *element, un
 
 static unlay_status add_node(ul_draft *draft, const ul_element *element, place at, ul_node **out)
 {
-    if (at.depth > UL_ELEMENT_DEPTH)
-        return ul_fail(draft->error, UNLAY_ERR_LIMIT, "it is nested more than %d deep", UL_ELEMENT_DEPTH);
+    UL_TRY(ul_limit_check(draft->arena->pool, schema_depth, at.depth, draft->error, "it is nested too deep"));
     UL_TRY(ul_arena_new(draft->arena, 1, sizeof **out, out, draft->error));
     ul_node *node = *out;
     node->element = element;

@@ -228,6 +228,7 @@ static unlay_status make_footer(ul_catalog *catalog, ul_builder *footer, unlay_e
     if (!out.status) out.status = protect_footer(catalog, footer, start, error);
     ul_range whole;
     UL_TRY(end_part(&out, 0, "the footer", &whole));
+    UL_TRY(ul_limit_check(catalog->pool, footer_bytes, whole.size, error, "the footer has %zu bytes", whole.size));
     const uint32_t size = (uint32_t)whole.size;
     UL_TRY(ul_builder_append(footer, catalog->pool, &size, sizeof size, error));
     const ul_span magic = magic_of(catalog->layout);

@@ -32,9 +32,9 @@ static bool is_legacy(const tree *t, place at) { return t->layout->options.legac
 /* Moves `at` inside the new element. */
 static unlay_status add_element(tree *t, const char *name, ul_repetition repetition, place *at)
 {
-    if (at->elements_above++ == UL_ELEMENT_DEPTH)
-        return ul_fail(t->error, UNLAY_ERR_LIMIT, "column %.200s: it is nested more than %d deep",
-                       t->path[0]->base.name, UL_ELEMENT_DEPTH);
+    at->elements_above++;
+    UL_TRY(ul_limit_check(t->arena->pool, schema_depth, at->elements_above, t->error,
+                          "column %.200s: it is nested too deep", t->path[0]->base.name));
     ul_element *element = t->unused++;
     *element = (ul_element){.name = ul_span_of(name),
                             .parent = at->parent,
@@ -203,6 +203,7 @@ unlay_status ul_layout_tree(ul_write_layout *layout, const ul_kernels *kernels, 
 {
     size_t elements = 0, leaves = 0;
     prepare(&layout->root, &elements, &leaves);
+    UL_TRY(ul_limit_check(arena->pool, columns, leaves, error, "the schema has %zu columns", leaves));
     ul_element *root;
     UL_TRY(ul_arena_new(arena, elements, sizeof *root, &root, error));
     UL_TRY(ul_arena_new(arena, leaves, sizeof(ul_element *), &layout->elements.leaves, error));

@@ -67,6 +67,7 @@ unlay_status ul_page_pack(ul_page_packer *packer, const ul_write_layout *layout,
     out->size = body_at + header.body.size;
     UL_TRY(ul_module_seal(&packer->ciphers, of_body, pool, out, body_at, error));
     header.body.size = out->size - body_at;
+    UL_TRY(ul_page_header_check_size(&header, pool, error));
     header.has_checksum = header.has_checksum && ul_checksum(header.body, &header.checksum);
     UL_TRY(make_header(&header, page, pool, head, error));
     UL_TRY(ul_module_seal(&packer->ciphers, of_header, pool, head, 0, error));

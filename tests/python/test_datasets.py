@@ -309,12 +309,10 @@ def test_dataset_options_with_a_file_in_memory(wrap):
     assert numbers(wrap(content), merge_schema=True, ignore_corrupt_files=True, parallel_listing=1) == [1]
     assert "base_path" in failure(wrap(content), "argument", base_path=".")
     assert "partition_schema" in failure(wrap(content), "argument", partition_schema=STORED)
-    failure(wrap(content), "limit", footer_limit=10)
 
 
 def test_bad_arguments(folder):
     failure([], "argument")
-    failure(folder, "limit", footer_limit=10)
     assert "NUL" in failure([folder, "a\0b"], "argument")
     assert "field_id" in failure(folder, "argument", match="id")
     for options in ({"schema": {"n": int}}, {"merge_schema": 1}, {"base_path": 3}, {"size": 1}):

@@ -362,8 +362,8 @@ AS_SPARK = {"spark_version": "4.0.0"}
         (pa.decimal128(5, 6), {}, "scale lies between 0 and its precision"),
         (pa.struct([with_id("a", pa.int8(), 2**31)]), {}, "2147483648"),
         (pa.dense_union([pa.field("a", pa.int8())]), {}, "+ud"),
-        (nested_structs(256), {}, "nested more than 255 deep"),
-        (pa.list_(nested_structs(254)), {}, "nested more than 255 deep"),
+        (nested_structs(256), {}, "schema_depth=255"),
+        (pa.list_(nested_structs(254)), {}, "schema_depth=255"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -61,11 +61,11 @@ Test(scan_memory, the_limit_is_never_passed)
     for (size_t limit = 16 * UL_KIB; limit <= 64 * UL_MIB; limit *= 2) {
         ledger accounts = {0};
         unlay_context_options options = charged_to(&accounts);
-        options.memory_limit = limit;
+        options.limits.memory_bytes = limit;
         uint64_t hash = 0;
         const unlay_status status = read_everything(options, TRIPS, &hash);
         cr_expect(status == UNLAY_OK ? hash == wanted
-                                     : status == UNLAY_ERR_LIMIT && strstr(error.message, "memory_limit"),
+                                     : status == UNLAY_ERR_LIMIT && strstr(error.message, "memory_bytes"),
                   "%s", error.message);
         cr_expect_leq(accounts.peak, limit + 2 * UL_KIB); /* the pool's own record is not counted */
         cr_expect_eq(accounts.held, 0);
