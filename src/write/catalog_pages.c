@@ -36,7 +36,8 @@ static bool precedes(const ul_stored_bounds *a, const ul_stored_bounds *b, ul_so
            ul_bounds_are_ordered(ul_stored_bound_span(&a->max), ul_stored_bound_span(&b->max), sort);
 }
 
-/* False if a page has values but no bounds. The order is that of the bounds as stored, which cutting can change. */
+/* False if a page has a NaN, which Spark would skip by the bounds of the rest, or has values but no bounds. The order
+ * is that of the bounds as stored, which cutting can change. */
 static bool find_order(const ul_write_leaf *leaf, const ul_written_chunk *chunk, boundary_order *out)
 {
     bool ascends = true, descends = true, is_first = true;
@@ -44,7 +45,7 @@ static bool find_order(const ul_write_leaf *leaf, const ul_written_chunk *chunk,
     for (size_t i = 0; i < chunk->page_count; i++) {
         const ul_written_page *page = &chunk->pages[i];
         if (!page->values) continue;
-        if (!ul_bounds_store(leaf, page->min, page->max, &bounds)) return false;
+        if (page->nan_count || !ul_bounds_store(leaf, page->min, page->max, &bounds)) return false;
         ascends = ascends && (is_first || precedes(&last, &bounds, leaf->sort));
         descends = descends && (is_first || precedes(&bounds, &last, leaf->sort));
         last = bounds;

@@ -84,7 +84,7 @@ def expected_statistics(rows, encode, is_real):
 def expected_column_index(pages, encode, is_real):
     bounds = [extremes(page) for page in pages]
     null_pages = [all(value is None for value in page) for page in pages]
-    if null_pages != [not pair for pair in bounds]:
+    if any(is_nan(value) for page in pages for value in page):
         return None
     sides = [list(side) for side in zip(*filter(None, bounds), strict=True)]
     ascends, descends = (all(side == sorted(side, reverse=reverse) for side in sides) for reverse in [False, True])
@@ -94,7 +94,7 @@ def expected_column_index(pages, encode, is_real):
         "max_values": [encode(pair[1]) if pair else b"" for pair in bounds],
         "boundary_order": "ASCENDING" if ascends else "DESCENDING" if descends else "UNORDERED",
         "null_counts": [page.count(None) for page in pages],
-    } | ({"nan_counts": [sum(map(is_nan, page)) for page in pages]} if is_real else {})
+    } | ({"nan_counts": [0] * len(pages)} if is_real else {})
 
 
 def row_groups(values, is_real):
