@@ -30,8 +30,10 @@ unlay_status ul_page_decrypt(ul_page *page, const ul_seal *seal, unlay_codec cod
     if (header->has_checksum) UL_TRY(ul_checksum_verify(stored, header->checksum, error));
     header->has_checksum = false;
 
-    /* parquet-java leaves the levels of a v2 page in the clear, before the module. */
-    const size_t clear = ul_module_size(stored) == stored.size ? 0 : ul_page_level_bytes(header);
+    /* parquet-java leaves the levels of a v2 page in the clear, before the module. Levels can look like the page's
+     * length, and a nonce cannot be made to, so the test is of what follows them. */
+    const ul_span rest = ul_span_from(stored, ul_min(ul_page_level_bytes(header), stored.size));
+    const size_t clear = ul_module_size(rest) == rest.size ? stored.size - rest.size : 0;
     const size_t overhead = ul_module_overhead(module), size = stored.size - overhead;
     const bool is_compressed = codec != UNLAY_UNCOMPRESSED && !header->is_uncompressed;
     /* Nothing authenticates which cipher an encrypted footer names, but the two differ in their overhead. */

@@ -242,8 +242,9 @@ def test_a_checksum_guards_a_ctr_page():
     assert "checksum" in failure(flipped(data, modules(data)[1][1] - 1), "corrupt", keys=ONE)
 
 
-def test_v2_levels_outside_the_module_as_parquet_java_writes_them():
-    table = pa.table({"a": [1, None, 3]})
+@pytest.mark.parametrize("size", [5, 227], ids=["usual", "levels that spell the page's length"])
+def test_v2_levels_outside_the_module_as_parquet_java_writes_them(size):
+    table = pa.table({"a": ["x" * size] + [None] * 23})
     options = {"use_dictionary": False, "compression": "none", "write_statistics": False}
     data = uniform(table, data_page_version="2.0", **options)
     file_id = data[footer_start(data) + 4 :][:8]
@@ -251,7 +252,7 @@ def test_v2_levels_outside_the_module_as_parquet_java_writes_them():
     _, (start, end) = modules(data)
     nonce = data[start + 4 : start + 16]
     plain = AESGCM(KEY).decrypt(nonce, data[start + 16 : end], aad)
-    levels, module = plain[:-16], nonce + AESGCM(KEY).encrypt(nonce, plain[-16:], aad)
+    levels, module = b"\7\1\0\0", nonce + AESGCM(KEY).encrypt(nonce, plain[4:], aad)
     assert read(data[:start] + levels + len(module).to_bytes(4, "little") + module + data[end:], keys=ONE).equals(table)
 
 
