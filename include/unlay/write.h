@@ -45,7 +45,7 @@ typedef struct unlay_write_options {
     size_t page_rows;        /* default 20,000 */
     size_t page_bytes;       /* before compression; default 1 MiB */
     size_t dictionary_bytes; /* past this a chunk goes on in PLAIN; default 1 MiB */
-    bool v2_pages;
+    bool v2_pages;           /* but an encrypted file gets v1 pages */
     bool no_dictionary, no_statistics, no_page_index, no_checksums, no_arrow_schema;
     const unlay_column_encoding *encodings; /* in place of the dictionary */
     size_t encoding_count;

@@ -91,7 +91,7 @@ def write(
         row_group_bytes: A row group also ends at this much Arrow data. Default: 256 MiB.
         page_rows: The most rows in a page. Default: 20,000.
         page_bytes: A page also ends at this size, before compression. Default: 1 MiB.
-        page_version: 1 (default) or 2.
+        page_version: 1 (default) or 2. An encrypted file always gets 1.
         dictionary: False stores no column with a dictionary.
         dictionary_bytes: Past this size of dictionary, a column goes on in PLAIN. Default: 1 MiB.
         encodings: Encodings by dotted path, such as {"id": "DELTA_BINARY_PACKED"}, in place of the dictionary.

@@ -18,6 +18,8 @@ static void fill_defaults(unlay_write_options *options, const unlay_context *con
     if (!options->page_bytes) options->page_bytes = UL_MIB;
     if (!options->dictionary_bytes) options->dictionary_bytes = UL_MIB;
     if (options->bloom_false_positives == 0) options->bloom_false_positives = 0.01;
+    /* Arrow encrypts a v2 page's levels and parquet-java does not, and neither reads the other's. */
+    if (options->footer_key) options->v2_pages = false;
 }
 
 static const char *first_fault(const unlay_write_options *options)

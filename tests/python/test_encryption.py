@@ -46,7 +46,7 @@ def material(key, master_id):
 @pytest.mark.parametrize("key", KEYS.values(), ids=len)
 @pytest.mark.parametrize("cipher", ["gcm", "gcm_ctr"])
 @pytest.mark.parametrize("plaintext", [False, True])
-@pytest.mark.parametrize("pages", [{}, {"page_version": 2}, {"compression": "none", "dictionary": False}])
+@pytest.mark.parametrize("pages", [{}, {"compression": "none", "dictionary": False}])
 def test_pyarrow_reads_one_key(key, cipher, plaintext, pages):
     data = ours(TABLE, keys={"": key}, footer_key="", cipher=cipher, plaintext_footer=plaintext, **PAGED, **pages)
     assert data[:4] == data[-4:] == (b"PAR1" if plaintext else b"PARE")
@@ -133,13 +133,12 @@ def test_what_was_read_encrypted_is_not_written_in_the_clear():
 
 
 @pytest.mark.parametrize("dictionary", [True, False])
-@pytest.mark.parametrize("version", [1, 2])
-def test_no_plaintext_of_a_tagged_column_is_in_the_file(dictionary, version):
+def test_no_plaintext_of_a_tagged_column_is_in_the_file(dictionary):
     numbers = [0x1122334455660000 + i % 50 for i in range(400)]
     table = pa.table({"text": [f"secret {i % 50}" for i in range(400)], "n": numbers, "open": ["visible"] * 400})
     table = table.replace_schema_metadata({"geo": '{"columns": {"n": {"bbox": [31.4159]}}}', "mine": "kept"})
     options = {"compression": "none", "page_rows": 100, "bloom_filters": ["text", "n"], "arrow_schema": False}
-    options |= {"dictionary": dictionary, "page_version": version}
+    options |= {"dictionary": dictionary}
     secrets = [b"secret", struct.pack("<q", numbers[0])[2:], b"31.4159"]
     assert all(secret in ours(table, **options) for secret in secrets)
     data = ours(tagged(table, text="k1", n="kf"), plaintext_footer=True, clear_untagged=True, **LOCKED, **options)
@@ -147,6 +146,11 @@ def test_no_plaintext_of_a_tagged_column_is_in_the_file(dictionary, version):
     assert b"visible" in data and b"kept" in data
     chunks = pq.read_metadata(pa.BufferReader(data)).row_group(0)
     assert chunks.column(2).statistics.min == "visible"
+
+
+def test_pages_are_v1_which_all_readers_decrypt_alike():
+    one, two = (ours(TABLE, page_version=version, checksums=False, **LOCKED) for version in [1, 2])
+    assert modules(one) == modules(two)
 
 
 def test_every_module_is_as_the_format_says():

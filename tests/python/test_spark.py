@@ -398,6 +398,7 @@ def test_spark_skips_by_unlays_indexes(spark, tmp_path, page_version):
             "price": pa.array([n - 4000 for n in ids], pa.decimal128(30, 2)),
             "real": [n - 4000.0 for n in ids],
             "sparse": [n if n < 200 else None for n in ids],
+            "odd": [float("nan") if n == 50 else n for n in ids],
         }
     )
     options = {"row_group_rows": 1000, "page_rows": 100, "page_version": page_version, "dictionary": False}
@@ -408,6 +409,7 @@ def test_spark_skips_by_unlays_indexes(spark, tmp_path, page_version):
     for condition in ("id = 2501", "text = 'é02501'"):
         assert rows_scanned(frame.where(condition)) == (0, 0), condition
     assert rows_scanned(frame.where("sparse IS NULL")) == (3900, 3900)
+    assert frame.where("odd > 1e9").select("id").collect() == [(50,)]
 
 
 def key_material(key, is_footer):
@@ -423,7 +425,7 @@ def plain_key(key_id):
 @needs_javac
 @pytest.mark.parametrize(
     "options",
-    [{}, {"cipher": "gcm_ctr", "aad_prefix": "t"}, {"plaintext_footer": True, "clear_untagged": True}],
+    [{"page_version": 2}, {"cipher": "gcm_ctr", "aad_prefix": "t"}, {"plaintext_footer": True, "clear_untagged": True}],
     ids=str,
 )
 def test_spark_decrypts_what_unlay_encrypts(spark, tmp_path, options):
