@@ -1,3 +1,5 @@
+/* An embedder's flags may ask for GNU's strerror_r, which need not fill its buffer. */
+#undef _GNU_SOURCE
 #include "base/error.h"
 
 #include <stdarg.h>

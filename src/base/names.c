@@ -1,10 +1,9 @@
 /* The printed names of the public enums and types. */
 #include <stdio.h>
-#include <strings.h>
 
 #include <unlay/scan.h>
 
-#include "base/bits.h"
+#include "base/text.h"
 
 #define NAME_OF(number, ...)                                                                                           \
     static const char *const names[] = {__VA_ARGS__};                                                                  \
@@ -31,9 +30,9 @@ const char *unlay_encoding_name(int encoding)
 
 bool unlay_encoding_from_name(const char *name, unlay_encoding *out)
 {
-    if (strcasecmp(name, unlay_encoding_name(-1)) == 0) return false;
+    if (ul_text_is_word(ul_span_of(name), unlay_encoding_name(-1))) return false;
     for (*out = UNLAY_PLAIN; *out <= UNLAY_ALP; ++*out)
-        if (strcasecmp(name, unlay_encoding_name((int)*out)) == 0) return true;
+        if (ul_text_is_word(ul_span_of(name), unlay_encoding_name((int)*out))) return true;
     return false;
 }
 
