@@ -69,7 +69,7 @@ static unlay_status refuse_time(const ul_storing *how, int64_t ticks, const char
 UL_INLINE unlay_status rescale(const ul_storing *how, uint8_t *out, const uint8_t *in, size_t n, int64_t factor,
                                int64_t divisor, unlay_error *error)
 {
-    const char *unit = unlay_unit_name((int)how->stored_unit);
+    const char *unit = how->type.id == UNLAY_TYPE_DATE ? "days" : unlay_unit_name((int)how->stored_unit);
     const size_t from = how->in_width, to = how->out_width;
     for (size_t i = 0; i < n; i++) {
         const int64_t ticks = from == 8 ? ul_load_signed(in + 8 * i, 8) : ul_load_signed(in + 4 * i, 4);
@@ -89,6 +89,11 @@ static unlay_status change_unit(const ul_storing *how, uint8_t *out, const uint8
     const int64_t from = ul_ticks_per_second(how->type.unit), to = ul_ticks_per_second(how->stored_unit);
     if (to >= from) return rescale(how, out, in, n, to / from, 1, error);
     return from / to == 1000 ? rescale(how, out, in, n, 1, 1000, error) : rescale(how, out, in, n, 1, from / to, error);
+}
+
+static unlay_status store_days(const ul_storing *how, uint8_t *out, const uint8_t *in, size_t n, unlay_error *error)
+{
+    return rescale(how, out, in, n, 1, UL_SECONDS_PER_DAY * ul_ticks_per_second(UNLAY_MILLISECONDS), error);
 }
 
 /* Readers disagree on the sign of the day, so none before the first Julian one, in 4713 BC, is written. */
@@ -145,6 +150,7 @@ static ul_store_values *pick(const ul_storing *how)
     switch (type->id) {
     case UNLAY_TYPE_DECIMAL: return is_resized || how->physical == UNLAY_FIXED_LEN_BYTE_ARRAY ? store_decimals : NULL;
     case UNLAY_TYPE_INTERVAL: return store_intervals;
+    case UNLAY_TYPE_DATE: return is_resized ? store_days : NULL;
     case UNLAY_TYPE_TIME:
     case UNLAY_TYPE_TIMESTAMP:
         return how->physical == UNLAY_INT96 ? store_int96 : how->stored_unit != type->unit ? change_unit : NULL;
@@ -159,7 +165,7 @@ void ul_storing_init(ul_storing *how, const unlay_type *type, unlay_physical phy
                         .type = *type,
                         .physical = physical,
                         .stored_unit = stored_unit == UNLAY_UNIT_AUTO ? type->unit : stored_unit,
-                        .in_width = ul_type_width(type),
+                        .in_width = type->id == UNLAY_TYPE_DATE && type->unit ? 8 : ul_type_width(type),
                         .out_width = physical == UNLAY_BYTE_ARRAY ? 0 : ul_physical_width(physical, type_length)};
     how->run = pick(how);
 }

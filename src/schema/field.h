@@ -16,6 +16,7 @@ typedef struct ul_field {
 
     unlay_type_id index_type; /* of a dictionary that was imported */
     bool is_ordered;          /* such a dictionary's values, or an imported map's keys */
+    bool is_list_view;        /* an imported LIST whose slots have sizes, and offsets in any order */
     bool is_int96;            /* a TIMESTAMP that is stored so, and is therefore an instant with no zone */
 
     size_t partition; /* for a column whose value comes from a file's path: which of them, counted from 1 */
@@ -85,7 +86,8 @@ unlay_status ul_field_finish(ul_field *field, ul_arena *arena, unlay_error *erro
 
 /* A caller's schema, which is a struct, as fields in `arena`. */
 unlay_status ul_schema_import(const struct ArrowSchema *schema, ul_arena *arena, ul_field *out, unlay_error *error);
-/* The same for the schema of arrays that the caller gives, and unlay need not make. */
+/* The same for the schema of arrays that the caller gives, and unlay need not make. Its date64 is a DATE whose
+ * unit is milliseconds. */
 unlay_status ul_schema_import_given(const struct ArrowSchema *schema, ul_arena *arena, ul_field *out,
                                     unlay_error *error);
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/type.h"
-#include "schema/field.h"
+#include "schema/metadata.h"
 
 unlay_type_id ul_type_of_format(const char *format)
 {
@@ -61,18 +61,20 @@ static int32_t take_number(const char **text)
     return found ? (int32_t)number : -1;
 }
 
-/* False for a layout that unlay does not make. */
+/* False for a type that unlay lacks. */
 static bool read_format(const char *format, unlay_field *out)
 {
     unlay_type *type = &out->type;
     type->id = ul_type_of_format(format);
-    if (type->id == UNLAY_TYPE_OTHER || ul_span_starts(ul_span_of(format), "+v")) return false;
+    if (type->id == UNLAY_TYPE_OTHER) return false;
     const char *colon = strchr(format, ':'), *rest = colon ? colon + 1 : "";
-    out->strings = *format == 'v'                                   ? UNLAY_STRINGS_VIEW
-                   : strchr("UZ", *format) || !strcmp(format, "+L") ? UNLAY_STRINGS_LARGE
-                                                                    : UNLAY_STRINGS_OFFSETS;
+    out->strings = *format == 'v'                                                             ? UNLAY_STRINGS_VIEW
+                   : strchr("UZ", *format) || !strcmp(format, "+L") || !strcmp(format, "+vL") ? UNLAY_STRINGS_LARGE
+                                                                                              : UNLAY_STRINGS_OFFSETS;
     switch (type->id) {
-    case UNLAY_TYPE_DATE: return !strcmp(format, "tdD");
+    case UNLAY_TYPE_DATE:
+        if (!strcmp(format, "tdm")) type->unit = UNLAY_MILLISECONDS;
+        return type->unit || !strcmp(format, "tdD");
     case UNLAY_TYPE_DECIMAL:
         type->precision = take_number(&rest);
         type->scale = take_number(&rest);
@@ -114,12 +116,18 @@ static unlay_status import(const struct ArrowSchema *schema, size_t depth, bool 
                        "field %.200s: a dictionary must have integer indices and plain values", base->name);
     if (!read_format(values->format, base) || values->n_children < 0)
         return ul_fail(error, UNLAY_ERR_ARGUMENT,
-                       "field %.200s: unlay has no Arrow type of format \"%.30s\": it lacks date64, list views, "
-                       "unions, run-end encoding and the two old intervals",
+                       "field %.200s: unlay has no Arrow type of format \"%.30s\": it lacks unions, run-end "
+                       "encoding and the two old intervals",
                        base->name, values->format ? values->format : "");
+    out->is_list_view = ul_span_starts(ul_span_of(values->format), "+v");
+    const bool is_only_written = out->is_list_view || (base->type.id == UNLAY_TYPE_DATE && base->type.unit);
+    if (is_only_written && !is_given)
+        return ul_fail(error, UNLAY_ERR_ARGUMENT, "field %.200s: unlay returns no date64 and no list view", base->name);
     if (base->type.time_zone)
         UL_TRY(ul_arena_text(arena, ul_span_of(base->type.time_zone), &base->type.time_zone, error));
     UL_TRY(ul_arena_copy(arena, measure_metadata(schema->metadata), &out->metadata, error));
+    /* They are read back as date32 and lists, over which their extension is not defined. */
+    if (is_only_written) UL_TRY(ul_metadata_retag(out->metadata, NULL, (ul_span){0}, arena, &out->metadata, error));
     UL_TRY(ul_field_add_children(out, (size_t)values->n_children, arena, error));
     for (size_t i = 0; i < base->child_count; i++)
         UL_TRY(import(values->children[i], depth + 1, is_given, arena, ul_field_child(out, i), error));

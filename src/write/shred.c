@@ -66,18 +66,25 @@ static unlay_status drop_nulls(walk *w, const ul_field *field, const uint8_t *va
     return field->base.nullable ? UNLAY_OK : forbidden_null(w, field);
 }
 
+UL_INLINE size_t end_of_items(const ul_field *layout, const struct ArrowArray *array, size_t slot)
+{
+    const unlay_field *base = &layout->base;
+    return layout->is_list_view ? ul_arrow_offset(base, array, slot) + ul_arrow_number(base, array->buffers[2], slot)
+                                : ul_arrow_offset(base, array, slot + 1);
+}
+
 /* Moves from lists to their items. Stops with no entries past `most`. */
-UL_INLINE unlay_status expand(walk *w, const ul_field *field, const unlay_field *layout, const struct ArrowArray *array,
+UL_INLINE unlay_status expand(walk *w, const ul_field *field, const ul_field *layout, const struct ArrowArray *array,
                               size_t most)
 {
     const uint8_t *validity = ul_arrow_validity(array);
     if (!w->definition) UL_TRY(new_levels(w, w->entries));
     const walk old = *w;
-    const size_t first = old.slots.count ? ul_arrow_offset(layout, array, ul_slot_at(old.slots, 0)) : 0;
+    const size_t first = old.slots.count ? ul_arrow_offset(&layout->base, array, ul_slot_at(old.slots, 0)) : 0;
     size_t items = 0, filled = 0, nulls = 0, last = first, strays = 0;
     for (size_t i = 0; i < old.slots.count; i++) {
-        const size_t slot = ul_slot_at(old.slots, i), start = ul_arrow_offset(layout, array, slot),
-                     end = ul_arrow_offset(layout, array, slot + 1);
+        const size_t slot = ul_slot_at(old.slots, i), start = ul_arrow_offset(&layout->base, array, slot),
+                     end = end_of_items(layout, array, slot);
         const bool is_valid = !validity || ul_arrow_bit(validity, slot);
         if (end < start || end > (size_t)array->children[0]->length)
             return ul_fail(w->error, UNLAY_ERR_ARGUMENT, "the offsets of \"%.200s\" are not valid", field->base.name);
@@ -107,9 +114,9 @@ UL_INLINE unlay_status expand(walk *w, const ul_field *field, const unlay_field 
             definition[at++] = old.definition[i];
             continue;
         }
-        const size_t slot = ul_slot_at(old.slots, taken++), start = ul_arrow_offset(layout, array, slot);
+        const size_t slot = ul_slot_at(old.slots, taken++), start = ul_arrow_offset(&layout->base, array, slot);
         const bool is_valid = !validity || ul_arrow_bit(validity, slot);
-        const size_t length = (ul_arrow_offset(layout, array, slot + 1) - start) * is_valid;
+        const size_t length = (end_of_items(layout, array, slot) - start) * is_valid;
         definition[at] = (uint8_t)((if_empty - !is_valid) | -(length > 0));
         at += length + !length;
         for (size_t k = 0; list && k < length; k++) *list++ = start + k;
@@ -121,9 +128,10 @@ UL_INLINE unlay_status expand(walk *w, const ul_field *field, const unlay_field 
 static unlay_status enter_list(walk *w, const ul_field *field, const struct ArrowArray *array, size_t most)
 {
     /* The usual layout as a constant, so that its loops test for no other. */
-    static const unlay_field usual = {.type.id = UNLAY_TYPE_LIST};
-    const bool is_usual = field->base.type.id != UNLAY_TYPE_FIXED_LIST && field->base.strings == UNLAY_STRINGS_OFFSETS;
-    return is_usual ? expand(w, field, &usual, array, most) : expand(w, field, &field->base, array, most);
+    static const ul_field usual = {.base.type.id = UNLAY_TYPE_LIST};
+    const bool is_usual = field->base.type.id != UNLAY_TYPE_FIXED_LIST &&
+                          field->base.strings == UNLAY_STRINGS_OFFSETS && !field->is_list_view;
+    return is_usual ? expand(w, field, &usual, array, most) : expand(w, field, field, array, most);
 }
 
 static unlay_status enter_dictionary(walk *w, const ul_field *field, const struct ArrowArray *array)

@@ -95,6 +95,11 @@ static unlay_status add_batch(unlay_writer *self, struct ArrowArray *batch, unla
     double bytes;
     UL_TRY(ul_batch_check(&self->layout.root, batch, &bytes, error));
     const size_t length = (size_t)batch->length;
+    if (length && self->group.rows) {
+        const ul_piece *end = (const void *)ul_builder_end(&self->pieces);
+        self->bytes += ul_new_dictionary_bytes(&self->layout.root, batch, end[-1].batch);
+        if (self->bytes >= (double)options->row_group_bytes) UL_TRY(write_group(self, error));
+    }
     for (ul_piece piece = {batch, 0, 0}; (piece.first += piece.count) < length;) {
         const double row_bytes = bytes / (double)length,
                      fitting = ((double)options->row_group_bytes - self->bytes) / row_bytes + 1;

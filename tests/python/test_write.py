@@ -306,6 +306,45 @@ def test_a_type_that_parquet_lacks_is_refused_before_a_byte_is_written(array):
     assert file.getvalue() == b""
 
 
+@pytest.mark.parametrize("kind", [pa.ListViewArray, pa.LargeListViewArray])
+def test_list_views_may_overlap_and_come_in_any_order(kind):
+    def views(items):
+        starts, sizes = [0, 3, 0, 1, 5, 2, 1], [1, 2, 4, 3, 0, 2, 1]
+        return kind.from_arrays(starts, sizes, items.slice(1), mask=pa.array([n == 5 for n in range(7)]))
+
+    flat = views(pa.array(["cut", "a", None, "c", "d", "e"]))
+    table = pa.table({"flat": flat, "nested": views(flat)}).slice(1)
+    data = write(table)
+    assert (
+        read(data).to_pylist() == by_pyarrow(data).to_pylist() == pl.read_parquet(data).to_dicts() == table.to_pylist()
+    )
+
+
+def test_date64_is_stored_as_whole_days():
+    days = pa.array([-(2**31), None, -1, 2**31 - 1], pa.date32())
+    assert_reads_back(write(pa.table({"x": days.cast(pa.date64())})), pa.table({"x": days}))
+    for value, problem in [(-1, "finer"), (2**31 * 86_400_000, "out of range")]:
+        with pytest.raises(unlay.DataError, match=f"{problem}.*days"):
+            write(pa.table({"x": pa.array([value]).view(pa.date64())}))
+
+
+@pytest.mark.parametrize("array", [pa.array([0], pa.date64()), pa.array([[1]], pa.list_view(pa.int8()))], ids=len)
+def test_types_that_are_only_written_lose_their_extension_and_cannot_be_asked_for(array):
+    data = write(pa.table({"x": pa.opaque(array.type, "some", "one").wrap_array(array)}))
+    assert not isinstance(by_pyarrow(data)["x"].type, pa.BaseExtensionType)
+    with pytest.raises(unlay.ArgumentError, match="returns no date64 and no list view"):
+        read(data, schema=pa.schema({"x": array.type}))
+
+
+@pytest.mark.parametrize(("shared", "row_groups"), [(True, 1), (False, 4)])
+def test_a_dictionary_counts_towards_the_row_group_unless_it_is_shared(shared, row_groups):
+    entries = [pa.repeat(n, 10_000) for n in range(12)]
+    chunks = [pa.DictionaryArray.from_arrays([n], entries[0 if shared else n]) for n in range(12)]
+    assert (
+        footer(write(pa.table({"x": pa.chunked_array(chunks)}), row_group_bytes=200_000)).num_row_groups == row_groups
+    )
+
+
 @pytest.mark.parametrize("limit", [{"row_group_rows": 40_000}, {"row_group_bytes": 320_000}], ids=str)
 def test_a_long_stream_is_held_a_row_group_at_a_time(limit):
     start, held = pa.total_allocated_bytes(), []
