@@ -44,6 +44,11 @@ unlay_status ul_field_finish(ul_field *field, ul_arena *arena, unlay_error *erro
     if (!is_sound(field))
         return ul_fail(error, UNLAY_ERR_ARGUMENT, "field %.200s: its type is malformed, or is not one that unlay holds",
                        field->base.name);
+    if (field->base.type.id == UNLAY_TYPE_MAP) {
+        /* Arrow allows neither to be null, whatever a producer's flags say. */
+        ul_field *entries = ul_field_child(field, 0);
+        entries->base.nullable = ul_field_child(entries, 0)->base.nullable = false;
+    }
     const ul_span extension = ul_field_value(field, UL_EXTENSION_NAME);
     return extension.data ? ul_arena_text(arena, extension, &field->base.extension, error) : UNLAY_OK;
 }
