@@ -28,6 +28,8 @@ static unlay_status describe(unlay_decoder *decoder, const unlay_column *given, 
     UL_TRY(ul_options_copy(&column, sizeof column, given, error));
     if (column.max_repetition > column.max_definition || column.slot_definition > column.max_definition)
         return ul_fail(error, UNLAY_ERR_ARGUMENT, "max_repetition and slot_definition cannot be above max_definition");
+    if (column.type.id == UNLAY_TYPE_NULL)
+        return ul_fail(error, UNLAY_ERR_ARGUMENT, "a vector cannot have the null type; ask for the physical values");
     UL_TRY(ul_arena_text(&decoder->arena, ul_span_of(column.name ? column.name : "?"), &column.name, error));
     if (column.rebase_zone)
         UL_TRY(ul_arena_text(&decoder->arena, ul_span_of(column.rebase_zone), &column.rebase_zone, error));
