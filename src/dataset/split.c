@@ -1,5 +1,6 @@
 /* Splits. One is a head (a mark, the version, flags, the schema and the partition columns), a count, and that many
  * pieces (a file's path, size, row groups and partition values). */
+#include "base/text.h"
 #include "base/type.h"
 #include "dataset/table.h"
 #include "schema/pack.h"
@@ -127,6 +128,7 @@ static unlay_status read_piece(ul_unpacker *from, const ul_field *partitions, ul
         values[i] = ul_unpack_bytes(from);
         fits &=
             !values[i].data || ul_type_is_string(type->id) || (values[i].size && values[i].size == ul_type_width(type));
+        fits &= type->id != UNLAY_TYPE_STRING || ul_text_is_utf8(values[i]);
     }
     UL_TRY(from->status);
     return fits ? UNLAY_OK : ul_fail(from->error, UNLAY_ERR_ARGUMENT, "its bytes are damaged");

@@ -1,5 +1,7 @@
 #include "schema/pack.h"
 
+#include "base/text.h"
+
 #define SMALLEST_FIELD 14
 
 static void put(ul_packer *to, const void *bytes, size_t size)
@@ -84,7 +86,9 @@ void ul_unpack_field(ul_unpacker *from, size_t depth, ul_field *out)
     base->name = (const char *)ul_unpack_bytes(from).data;
     type->time_zone = (const char *)ul_unpack_bytes(from).data;
     out->metadata = ul_unpack_bytes(from);
-    if (!base->name) damaged(from);
+    if (!base->name || !ul_text_is_utf8(ul_span_of(base->name)) ||
+        (type->time_zone && !ul_text_is_utf8(ul_span_of(type->time_zone))))
+        damaged(from);
     if (!from->status) from->status = ul_field_add_children(out, count, from->arena, from->error);
     for (size_t i = 0; !from->status && i < count; i++) ul_unpack_field(from, depth + 1, ul_field_child(out, i));
     if (!from->status) from->status = ul_field_finish(out, from->arena, from->error);
