@@ -49,4 +49,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     free(compressed);
     return 0;
 }
+
+void make_seeds(void)
+{
+    for (size_t i = 0; i < SAMPLE_COLUMNS; i++)
+        add_sample_seed((sample){i, 1, 80, .options.compression = UNLAY_COMPRESS_NONE});
+}
 #endif
