@@ -39,6 +39,7 @@ typedef struct unlay_limits {
     size_t columns;      /* a file's leaves; default 1,000,000 */
     size_t schema_depth; /* of a column that is read or written; default 255, the most */
     size_t page_bytes;   /* compressed or not; default 2^31 - 1, all that the format allows */
+    size_t fixed_bytes;  /* of a value or list of fixed size that is read, which even a null takes; default 64 MiB */
     size_t filter_bytes; /* of its text; default 256 MiB */
     size_t filter_depth; /* of its brackets; default 500, the most */
     size_t memory_bytes; /* held at once, unreleased batches included; default none */

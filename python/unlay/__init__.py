@@ -143,7 +143,8 @@ def scan(source: Source, **options: Unpack[Options]) -> Scan:
         base_path: The folder below which name=value parts of paths are columns. Default: each path given.
         partition_schema: Types for some or all of those columns. Default: inferred.
         parallel_listing: More folders than this at one depth are listed in parallel. Default: 32.
-        limits: By name: footer_bytes, columns, schema_depth, page_bytes, filter_bytes, filter_depth, memory_bytes.
+        limits: By name: footer_bytes, columns, schema_depth, page_bytes, fixed_bytes, filter_bytes, filter_depth and
+            memory_bytes.
         keys: For encrypted files: a mapping from key id to key bytes, or a callable that gives the bytes or None.
         aad_prefix: The AAD prefix that every file must have been written with.
         skip_locked_columns: Without `columns`, leave out each column whose key is not among `keys`.

@@ -80,7 +80,7 @@ def write(
         path: A path or URL, which gets the file only once it is whole; or a binary file object, which is left open.
         compression: "zstd", "none", "snappy", "lz4", "gzip" or "brotli". None is "none", as in pyarrow.
         threads: Default: the usable cores. The bytes do not depend on it.
-        limits: As for `scan`. A file that they would not let be read is not written.
+        limits: As for `scan`: those on footers, columns, nesting, pages and memory hold.
         keys: To encrypt: a mapping from key id to key bytes, or a callable that gives the bytes or None. A field
             whose metadata has "unlay:key_id" is encrypted with that key, and is an error without it.
         footer_key: The id of the key for the footer, and for the columns that have none of their own.

@@ -14,6 +14,7 @@ static const struct {
     {LIMIT(columns), 1000000, SIZE_MAX},
     {LIMIT(schema_depth), UL_ELEMENT_DEPTH, UL_ELEMENT_DEPTH},
     {LIMIT(page_bytes), INT32_MAX, SIZE_MAX},
+    {LIMIT(fixed_bytes), 64 * UL_MIB, SIZE_MAX},
     {LIMIT(filter_bytes), 256 * UL_MIB, SIZE_MAX},
     {LIMIT(filter_depth), 500, 500},
     {LIMIT(memory_bytes), SIZE_MAX, SIZE_MAX},

@@ -1,5 +1,6 @@
 #include "decode/column.h"
 
+#include "base/limits.h"
 #include "base/type.h"
 
 static void set_layout(ul_column *column, size_t fixed_width)
@@ -21,7 +22,8 @@ unlay_status ul_column_init(ul_column *column, const unlay_column *description, 
     *column = (ul_column){.description = *description, .kernels = &context->kernels, .pool = context->pool};
     UL_TRY(ul_conversion_init(&column->conversion, description, column->kernels, zones, arena, error));
     set_layout(column, column->conversion.out_width);
-    return UNLAY_OK;
+    const size_t size = description->physical == UNLAY_FIXED_LEN_BYTE_ARRAY ? column->conversion.in_width : 0;
+    return ul_limit_check(context->pool, fixed_bytes, size, error, "each value takes %zu bytes", size);
 }
 
 unlay_status ul_column_add_cast(ul_column *column, const ul_cast_request *request, ul_zone_cache *zones,

@@ -51,28 +51,44 @@ static unlay_status add_number(point_list *points, ul_domain domain, ul_wide num
                          error);
 }
 
-static unlay_status list_points(ul_set set, ul_domain domain, ul_arena *arena, point_list *out, unlay_error *error)
+/* SIZE_MAX if the set cannot be listed. */
+static size_t count_points(ul_set set, ul_domain domain)
 {
-    *out = (point_list){0};
-    if (set.count % 2) return UNLAY_OK;
-    const size_t most = set.count + SPARE_POINTS;
-    point_list points = {0};
-    UL_TRY(ul_arena_new(arena, most + 1, sizeof(ul_span), &points.values, error));
+    if (set.count % 2) return SIZE_MAX;
+    size_t count = 0;
     for (size_t i = 0; i < ul_set_range_count(set); i++) {
         const ul_key_range range = ul_set_range(set, i);
         if (!domain.width) {
-            if (!is_one_string(range)) return UNLAY_OK;
-            points.values[points.count++] = range.start;
+            if (!is_one_string(range)) return SIZE_MAX;
+            count++;
             continue;
         }
         const ul_wide stop = ul_number_of_key(domain, range.stop);
         for (ul_wide at = ul_number_of_key(domain, range.start); memcmp(&at, &stop, sizeof at) != 0;
-             at = ul_wide_next(at)) {
-            if (points.count >= most || !is_ordinary(domain, at)) return UNLAY_OK;
-            UL_TRY(add_number(&points, domain, at, arena, error));
-        }
+             at = ul_wide_next(at))
+            if (count++ >= set.count + SPARE_POINTS || !is_ordinary(domain, at)) return SIZE_MAX;
     }
-    *out = points;
+    return count;
+}
+
+static unlay_status list_points(ul_set set, ul_domain domain, ul_arena *arena, point_list *out, unlay_error *error)
+{
+    *out = (point_list){0};
+    const size_t count = count_points(set, domain);
+    if (count == SIZE_MAX) return UNLAY_OK;
+    /* One more, as zero has two forms. */
+    UL_TRY(ul_arena_new(arena, count + 1, sizeof(ul_span), &out->values, error));
+    for (size_t i = 0; i < ul_set_range_count(set); i++) {
+        const ul_key_range range = ul_set_range(set, i);
+        if (!domain.width) {
+            out->values[out->count++] = range.start;
+            continue;
+        }
+        const ul_wide stop = ul_number_of_key(domain, range.stop);
+        for (ul_wide at = ul_number_of_key(domain, range.start); memcmp(&at, &stop, sizeof at) != 0;
+             at = ul_wide_next(at))
+            UL_TRY(add_number(out, domain, at, arena, error));
+    }
     return UNLAY_OK;
 }
 

@@ -14,6 +14,18 @@ static size_t slot_bytes(const ul_field *field)
     return ul_min(ul_min(bytes, UINT32_MAX) * (type->id == UNLAY_TYPE_FIXED_LIST ? (size_t)type->size : 1), UINT32_MAX);
 }
 
+/* These need no stored byte to be made: a null list is padded, and a missing column filled in. */
+static unlay_status check_fixed_sizes(const ul_field *field, const ul_pool *pool, unlay_error *error)
+{
+    const unlay_type_id type = field->base.type.id;
+    const size_t size = type == UNLAY_TYPE_FIXED_LIST || type == UNLAY_TYPE_FIXED_BINARY ? slot_bytes(field) : 0;
+    UL_TRY(ul_limit_check(pool, fixed_bytes, size, error, "field %.200s: each value takes %zu bytes", field->base.name,
+                          size));
+    for (size_t i = 0; i < field->base.child_count; i++)
+        UL_TRY(check_fixed_sizes(ul_field_child(field, i), pool, error));
+    return UNLAY_OK;
+}
+
 static size_t bytes_gained(const ul_column *column)
 {
     const ul_column *result = column->result;
@@ -67,6 +79,7 @@ static unlay_status complete(ul_mapping *self, const ul_query *query, const unla
     UL_TRY(make_columns(query, &self->schema, &zones, &self->arena, &self->columns, error));
     UL_TRY(make_columns(query, &self->filter_schema, &zones, &self->arena, &self->filter_columns, error));
     for (size_t i = 0; i < self->schema.leaf_count; i++) self->row_bytes += self->columns[i].width;
+    UL_TRY(check_fixed_sizes(&self->schema.root, self->arena.pool, error));
     count_added_bytes(self, &self->schema.root, false);
     if (!self->filter_schema.leaf_count) return UNLAY_OK;
     bool *in_result;

@@ -126,7 +126,7 @@ def numbers(encoding, data):
 
 
 def words(encoding, data):
-    return single(text("s"), Page(["a", "b"], encoding, data=data))
+    return single(text("n"), Page(["a", "b"], encoding, data=data))
 
 
 @cases(
@@ -227,32 +227,75 @@ def test_damaged_footer(file):
     failure(file, "corrupt")
 
 
+def claiming_entries(schema, *pages, rows=HUGE):
+    """The last page, its chunk and its row group agree on a count that its bytes cannot hold."""
+    pages[-1].detail = {"num_values": HUGE}
+    return build(schema, RowGroup(Chunk(pages, meta={"num_values": HUGE}), num_rows=rows))
+
+
+def huge_list(item=thrift.STRUCT):
+    return Raw(thrift.LIST, bytes([0xF0 | item]) + thrift.varint(HUGE))
+
+
+SMALL = {"memory_bytes": 2 << 20}
+
+
 @cases(
     {
         "footer": GOOD[:-8] + b"\xff\xff\xff\xffPAR1",
-        "thrift list": build(NUMBER, footer={"row_groups": Raw(thrift.LIST, b"\xfc" + thrift.varint(HUGE))}),
+        **{
+            f"list of {name}": build(NUMBER, footer={name: huge_list()})
+            for name in ("schema", "row_groups", "key_value_metadata", "column_orders")
+        },
+        "list of chunks": build(NUMBER, RowGroup(columns=huge_list())),
         "thrift string": build(NUMBER, footer={"created_by": Raw(thrift.BINARY, thrift.varint(HUGE))}),
         "thrift depth": build(NUMBER, footer={99: Raw(thrift.STRUCT, b"\x1c" * 200_000)}),
         "children": build(NUMBER, footer={"schema": [ROOT | {"num_children": HUGE}, *NUMBER]}),
-        "schema depth": build(NUMBER, footer={"schema": [ROOT | {"repetition_type": "REQUIRED"}] * 30_000 + NUMBER}),
         "rows": build(NUMBER, RowGroup(Chunk([Page([1])], meta={"num_values": 2**62}), num_rows=2**62)),
         "chunk offset": single(NUMBER, Page([1]), meta={"data_page_offset": 2**63 - 1}),
+        "chunk size": single(NUMBER, Page([1]), meta={"total_compressed_size": 2**62}),
         "page size": single(NUMBER, Page([1], header={"compressed_page_size": HUGE})),
-        "snappy output": single(NUMBER, Page([1], header={"uncompressed_page_size": HUGE}), codec="SNAPPY"),
-        "zstd output": single(NUMBER, Page([1], header={"uncompressed_page_size": HUGE}), codec="ZSTD"),
-        "entries": build(
-            REQUIRED,
-            RowGroup(Chunk([Page([1], detail={"num_values": HUGE})], meta={"num_values": HUGE}), num_rows=HUGE),
-        ),
-        "dictionary": single(text("s"), Dictionary(["a"], detail={"num_values": HUGE}), Page([0], "RLE_DICTIONARY")),
-        "fixed length": single(leaf("b", "FIXED_LEN_BYTE_ARRAY", type_length=HUGE), Page([b"a"] * 1000)),
+        **{
+            f"{codec} output": single(NUMBER, Page([1], header={"uncompressed_page_size": HUGE}), codec=codec)
+            for codec in ("SNAPPY", "GZIP", "LZ4_RAW", "ZSTD", "BROTLI")
+        },
+        "entries": claiming_entries(REQUIRED, Page([1])),
+        "strings": claiming_entries(text("n"), Page(["a"])),
+        "indices": claiming_entries(REQUIRED, Dictionary([1, 2]), Page([1], "RLE_DICTIONARY")),
+        "deltas": claiming_entries(REQUIRED, Page([1], "DELTA_BINARY_PACKED", data=delta_header(count=HUGE))),
+        "list length": claiming_entries(REPEATED, Page([1, 2], repetitions=[0, 1]), rows=1),
+        "dictionary": single(text("n"), Dictionary(["a"], detail={"num_values": HUGE}), Page([0], "RLE_DICTIONARY")),
         "string": words("PLAIN", struct.pack("<I", HUGE) + bytes(8)),
+        "delta length": words("DELTA_LENGTH_BYTE_ARRAY", encode.delta([HUGE, 1]) + b"ab"),
+        "delta prefix": words("DELTA_BYTE_ARRAY", encode.delta([0, HUGE - 1]) + encode.delta_lengths("ab")),
         "delta lengths": words("DELTA_LENGTH_BYTE_ARRAY", delta_header(count=2**40) + bytes(5)),
         "delta miniblocks": numbers("DELTA_BINARY_PACKED", delta_header(2**30, 2**25) + bytes(9)),
     }
 )
-def test_huge_claimed_size(file):
-    failure(file, "corrupt", "limit")
+@pytest.mark.parametrize("options", [{}, {"filter": "n IS NOT NULL"}, {"strings": "view"}], ids=str)
+def test_huge_claim_takes_no_memory(file, options):
+    failure(file, "corrupt", limits=SMALL, **options)
+
+
+def test_huge_claims_about_what_only_saves_work_are_ignored():
+    bloom = thrift.encode(
+        "BloomFilterHeader",
+        {"numBytes": 2**30, "algorithm": {"BLOCK": {}}, "hash": {"XXHASH": {}}, "compression": {"UNCOMPRESSED": {}}},
+    )
+    index = {"null_pages": huge_list(1), "min_values": huge_list(thrift.BINARY)}
+    for chunk in (
+        {"offset_index": {"page_locations": huge_list()}},
+        {"offset_index": {}, "column_index": index},
+        {"offset_index": {}, "column_index": {}, "fields": {"offset_index_length": HUGE, "column_index_length": HUGE}},
+        {"bloom_filter": bloom},
+        {"bloom_filter": bloom, "meta": {"bloom_filter_length": HUGE}},
+        {"meta": {"total_uncompressed_size": 2**62}},
+    ):
+        assert values(single(NUMBER, Page([1, 2]), Page([3]), **chunk), filter="n = 3", limits=SMALL) == [3]
+
+
+def test_schema_that_is_30000_deep():
+    failure(build(NUMBER, footer={"schema": [ROOT | {"repetition_type": "REQUIRED"}] * 30_000 + NUMBER}), "limit")
 
 
 def has_narrower_range(kind):
