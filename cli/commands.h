@@ -77,10 +77,6 @@ sigset_t ending_signals(void);
 /* Writes the rest of a scan to standard output as JSON Lines. */
 unlay_status print_lines(unlay_scan *scan, size_t threads, unlay_error *error);
 
-/* For rewrite: unless the output keeps secret all that the input does, or --decrypt allows otherwise, the input is
- * given no key, so that no file or column of it can be decrypted. */
-void guard_input(request *asked);
-
 /* For --explain: writes a scan's counters to standard error, after the results in `out`. */
 void explain(const request *asked, const input *from, const unlay_counters *work, text *out);
 

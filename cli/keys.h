@@ -3,8 +3,6 @@
 #ifndef CLI_KEYS_H
 #define CLI_KEYS_H
 
-#include <stdatomic.h>
-
 #include "text.h"
 
 typedef struct key_file {
@@ -13,7 +11,6 @@ typedef struct key_file {
     size_t size;
     unlay_key_value *keys;
     size_t count;
-    atomic_bool was_refused; /* by guard_input */
 } key_file;
 
 /* Reports a failure and returns false. With no path there are no keys. */

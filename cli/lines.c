@@ -1,6 +1,7 @@
 /* JSON Lines. Each thread takes a batch, turns it into text, and writes that when its turn comes. */
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "progress.h"

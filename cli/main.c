@@ -24,7 +24,6 @@ static void log_line(void *user, unlay_log_level level, const char *message)
 
 static void run(request *asked, text *out)
 {
-    if (asked->command == REWRITE) guard_input(asked);
     const unlay_context_options options = {.struct_size = sizeof options,
                                            .logger = {log_line, asked},
                                            .threads = UNLAY_ALL_CORES,

@@ -1,8 +1,6 @@
 /* unlay rewrite: a scan's batches to one new file. */
-#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/stat.h>
 
 #include "progress.h"
 
@@ -33,31 +31,6 @@ static void *cancel_on_signal(void *argument)
     unlay_writer_cancel(job->writer);
     unlay_scan_cancel(job->scan);
     return NULL;
-}
-
-static int refuse_key(void *user, const char *file, unlay_bytes id, unlay_key *out)
-{
-    (void)file, (void)id, (void)out;
-    key_file *keys = user;
-    if (!atomic_exchange(&keys->was_refused, true))
-        note("the input is encrypted and the output might not be: encrypt it all with --footer-key, or allow that with "
-             "--decrypt");
-    return EPERM;
-}
-
-/* Only the schema that one file gives of itself is sure to tag each column that is encrypted in it. */
-static bool tags_are_complete(const request *asked)
-{
-    struct stat status;
-    return asked->paths.count == 1 && !asked->wanted.given && stat(asked->paths.names[0], &status) == 0 &&
-           S_ISREG(status.st_mode);
-}
-
-void guard_input(request *asked)
-{
-    const unlay_write_options *write = &asked->write;
-    const bool stays_secret = write->footer_key && (!write->clear_untagged || tags_are_complete(asked));
-    if (asked->keys.path && !stays_secret && !write->ignore_key_ids) asked->dataset.keys.find = refuse_key;
 }
 
 static int to_standard_output(void *user, const uint8_t *bytes, size_t size)

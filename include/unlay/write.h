@@ -68,7 +68,7 @@ typedef struct unlay_write_options {
     bool no_stored_aad_prefix; /* readers must supply it */
     bool plaintext_footer;     /* it is signed, and readers with no keys see the schema */
     bool clear_untagged;       /* leave the columns with no unlay:key_id in the clear */
-    bool ignore_key_ids;       /* drop every unlay:key_id, as if no field had one */
+    bool ignore_key_ids;       /* drop every unlay:key_id, and allow decrypted values in the clear */
 } unlay_write_options;
 
 /* The caller's own output. */

@@ -111,7 +111,7 @@ def write(
         stored_aad_prefix: False leaves the prefix out of the file, for readers to supply.
         plaintext_footer: Sign the footer in place of encrypting it, so that any reader sees the schema.
         clear_untagged: Leave the columns that have no "unlay:key_id" in the clear.
-        ignore_key_ids: Drop every "unlay:key_id", as if no field had one.
+        ignore_key_ids: Drop every "unlay:key_id", and allow values that were read encrypted in the clear.
 
     Raises:
         Error: An option does not fit the data, the data cannot be read or stored, or the file cannot be written.

@@ -7,6 +7,7 @@ typedef struct {
     struct ArrowArray dictionary;
     void **owners;
     int64_t *sizes;
+    bool is_decrypted;
 } node;
 
 static void release(struct ArrowArray *array)
@@ -58,6 +59,13 @@ struct ArrowArray *ul_array_dictionary(struct ArrowArray *array)
     return array->dictionary = &((node *)array->private_data)->dictionary;
 }
 
+void ul_array_mark_decrypted(struct ArrowArray *array) { ((node *)array->private_data)->is_decrypted = true; }
+
+bool ul_array_is_decrypted(const struct ArrowArray *array)
+{
+    return array->release == release && ((const node *)array->private_data)->is_decrypted;
+}
+
 unlay_status unlay_batch_share(const struct ArrowArray *batch, struct ArrowArray *out, unlay_error *error)
 {
     if (batch->release != release)
@@ -67,6 +75,7 @@ unlay_status unlay_batch_share(const struct ArrowArray *batch, struct ArrowArray
     UL_TRY(ul_array_new(out, ul_buffer_pool(own), (size_t)batch->length, buffers, (size_t)batch->n_children, error));
     out->null_count = batch->null_count;
     out->offset = batch->offset;
+    if (own->is_decrypted) ul_array_mark_decrypted(out);
     for (size_t i = 0; i < buffers - (buffers > 3); i++)
         ul_array_set(out, i, (ul_slice){batch->buffers[i], (size_t)own->sizes[i], ul_buffer_retain(own->owners[i])});
     unlay_status status =

@@ -17,6 +17,11 @@ void ul_array_set(struct ArrowArray *array, size_t position, ul_slice buffer);
 /* Gives the array a dictionary, for the caller to fill. */
 struct ArrowArray *ul_array_dictionary(struct ArrowArray *array);
 
+/* A schema is settled before a dataset's files are opened, or by the caller, so only an array can say for sure that its
+ * values were stored encrypted. The second takes anyone's array. */
+void ul_array_mark_decrypted(struct ArrowArray *array);
+bool ul_array_is_decrypted(const struct ArrowArray *array);
+
 UL_INLINE void ul_array_release(struct ArrowArray *array)
 {
     if (array->release) array->release(array);

@@ -7,6 +7,7 @@
 typedef struct {
     ul_vector vector;
     struct ArrowArray dictionary; /* the chunk's, once dictionary output has needed it */
+    bool is_decrypted;
 } ul_leaf_output;
 
 /* Moves the vector's values into `out`, which the caller releases also after a failure. Its levels stay. */

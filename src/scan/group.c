@@ -49,6 +49,7 @@ static unlay_status open_leaves(ul_group *group, unlay_error *error)
             ((double)chunk->entries * (double)(column->width + column->added_bytes) + text) / (double)chunk->rows;
         /* Some consumers refuse a dictionary that has a value twice. */
         const bool keeps_indices = leaf->field->base.is_dictionary && !(column->cast && ul_cast_merges(column->cast));
+        group->outputs[i].is_decrypted = group->leaves[i].chunk.seal.key;
         group->outputs[i].vector = (ul_vector){.column = column,
                                                .keeps_definition = leaf->is_nested,
                                                .keeps_repetition = leaf->description.max_repetition,

@@ -53,3 +53,6 @@ UL_INLINE ul_seal ul_layout_seal(const ul_write_layout *layout, size_t row_group
 unlay_status ul_write_layout_make(const unlay_context *context, const struct ArrowSchema *schema,
                                   const unlay_write_options *options, ul_arena *arena, ul_write_layout *out,
                                   unlay_error *error);
+
+/* Refuses a batch, which fits the schema, if values that unlay decrypted would be written in the clear. */
+unlay_status ul_layout_check_secrets(const ul_write_layout *layout, const struct ArrowArray *batch, unlay_error *error);

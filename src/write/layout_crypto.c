@@ -1,9 +1,11 @@
 /* Which key each leaf is encrypted with. Whatever asks for encryption and would not get it is an error. */
 #include "dataset/table_metadata.h"
+#include "decode/array.h"
 #include "schema/metadata.h"
 #include "write/layout_parts.h"
 
 #define FILE_ID_SIZE 16
+#define ALLOW_CLEAR "or write it in the clear with ignore_key_ids (--decrypt)"
 
 static const char *needless_option(const unlay_write_options *options)
 {
@@ -52,7 +54,7 @@ static unlay_status check_all_clear(const ul_write_layout *layout, unlay_error *
         if (leaf->key_id.data)
             return ul_fail(error, UNLAY_ERR_KEY,
                            "column %s: its " UL_KEY_ID " asks for encryption with key \"%.*s\"; give keys and "
-                           "footer_key, or write it in the clear with ignore_key_ids",
+                           "footer_key, " ALLOW_CLEAR,
                            leaf->name, UL_SHOW(leaf->key_id));
     const char *option = needless_option(&layout->options);
     return option ? ul_fail(error, UNLAY_ERR_ARGUMENT, "option %s encrypts nothing without footer_key", option)
@@ -103,4 +105,18 @@ unlay_status ul_layout_crypto(ul_write_layout *layout, ul_arena *arena, unlay_er
     /* The footer is open to more readers than the columns are. */
     return tagged || options->plaintext_footer ? ul_metadata_drop_bounds(&layout->root.metadata, arena, error)
                                                : UNLAY_OK;
+}
+
+unlay_status ul_layout_check_secrets(const ul_write_layout *layout, const struct ArrowArray *batch, unlay_error *error)
+{
+    for (const ul_write_leaf *leaf = layout->leaves; leaf < layout->leaves + layout->leaf_count; leaf++) {
+        const struct ArrowArray *array = batch;
+        for (size_t i = 0; i < leaf->depth; i++) array = array->children[leaf->positions[i]];
+        if (!leaf->key && !layout->options.ignore_key_ids && ul_array_is_decrypted(array))
+            return ul_fail(
+                error, UNLAY_ERR_KEY,
+                "column %s: it was read encrypted; give keys and footer_key without clear_untagged, " ALLOW_CLEAR,
+                leaf->name);
+    }
+    return UNLAY_OK;
 }

@@ -94,6 +94,7 @@ static unlay_status add_batch(unlay_writer *self, struct ArrowArray *batch, unla
     const unlay_write_options *options = &self->layout.options;
     double bytes;
     UL_TRY(ul_batch_check(&self->layout.root, batch, &bytes, error));
+    UL_TRY(ul_layout_check_secrets(&self->layout, batch, error));
     const size_t length = (size_t)batch->length;
     if (length && self->group.rows) {
         const ul_piece *end = (const void *)ul_builder_end(&self->pieces);
