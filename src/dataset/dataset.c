@@ -68,19 +68,6 @@ unlay_status ul_dataset_new(unlay_context *context, const unlay_dataset_options 
     return status;
 }
 
-static const char *last_part(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-static bool is_one_named_file(const unlay_dataset *self, unlay_names paths)
-{
-    const ul_listing *listing = &self->listing;
-    return all_files(listing) == 1 && !listing->partitions.base.child_count &&
-           !strcmp(last_part(paths.names[0]), last_part(listing->data.files->path));
-}
-
 unlay_status unlay_dataset_open(unlay_context *context, unlay_names paths, const unlay_dataset_options *options,
                                 unlay_dataset **out, unlay_error *error)
 {
@@ -89,7 +76,7 @@ unlay_status unlay_dataset_open(unlay_context *context, unlay_names paths, const
     unlay_status status = ul_list(context, paths, &self->options, &self->arena, &self->listing, error);
     self->options.base_path = NULL;
     self->options.partition_schema = NULL;
-    if (!status && is_one_named_file(self, paths))
+    if (!status && self->listing.is_named_file && !self->listing.partitions.base.child_count)
         status = ul_dataset_open_file(self, self->listing.data.files, &self->only_file, error);
     if (status) ul_buffer_release(self);
     else *out = self;

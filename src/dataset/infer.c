@@ -3,7 +3,6 @@
 #include "base/lookup.h"
 #include "dataset/table_metadata.h"
 #include "runtime/parallel.h"
-#include "scan/file_schema.h"
 #include "schema/identity.h"
 #include "schema/merge.h"
 
@@ -23,6 +22,7 @@ typedef struct {
 typedef struct {
     unlay_dataset *dataset;
     unlay_scan_options options;
+    const ul_columns_used *used;
     size_t first;
     ul_arena arena;
     ul_merge merge;
@@ -54,7 +54,7 @@ static unlay_status blame(const unlay_file *file, unlay_status status, unlay_err
 static unlay_status look_at_units(inference *in, const unlay_file *file, unlay_error *error)
 {
     ul_schema schema;
-    UL_TRY(blame(file, ul_file_schema(file, &in->options, &in->arena, &schema, error), error));
+    UL_TRY(blame(file, ul_file_schema(file, &in->options, in->used, &in->arena, &schema, error), error));
     for (size_t i = 0; i < schema.leaf_count; i++) {
         ul_leaf *leaf = &schema.leaves[i];
         const ul_span path = ul_span_of(leaf->description.name);
@@ -96,9 +96,9 @@ static unlay_status add_schema(inference *in, const unlay_file *file, const char
 {
     ul_arena arena = {.pool = in->arena.pool};
     ul_schema schema;
-    unlay_status status = in->is_summary
-                              ? summary_schema(in, file, &arena, &schema, error)
-                              : blame(file, ul_file_schema(file, &in->options, &arena, &schema, error), error);
+    unlay_status status =
+        in->is_summary ? summary_schema(in, file, &arena, &schema, error)
+                       : blame(file, ul_file_schema(file, &in->options, in->used, &arena, &schema, error), error);
     if (!status) status = ul_merge_add(&in->merge, &schema.root, path, error);
     ul_arena_release(&arena);
     return status;
@@ -260,11 +260,12 @@ static unlay_status infer(inference *in, ul_arena *arena, ul_field *out, unlay_e
     return ul_table_metadata(&out->metadata, is_reshaped, arena, error);
 }
 
-unlay_status ul_infer_schema(unlay_dataset *dataset, size_t first, bool binary_as_string, ul_arena *arena,
-                             ul_field *out, unlay_error *error)
+unlay_status ul_infer_schema(unlay_dataset *dataset, size_t first, bool binary_as_string, const ul_columns_used *used,
+                             ul_arena *arena, ul_field *out, unlay_error *error)
 {
     inference in = {.dataset = dataset,
                     .options = {.struct_size = sizeof in.options, .binary_as_string = binary_as_string},
+                    .used = used,
                     .first = dataset->options.merge_schema ? 0 : first,
                     .arena.pool = dataset->context->pool,
                     .merge.arena = &in.arena,

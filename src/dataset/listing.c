@@ -142,6 +142,7 @@ static unlay_status list(lister *self, unlay_names paths, ul_arena *arena, ul_li
         return ul_fail(self->error, UNLAY_ERR_IO, "%s%s: there are no data files%s", first, others,
                        self->count + walk->left_out ? ", only hidden, temporary, empty or summary ones" : "");
     UL_TRY(find_partitions(self, arena, out));
+    out->is_named_file = walk->root_count == 1 && walk->roots->is_file;
     if (walk->folders || out->data.count > 1)
         ul_log(walk->context, UNLAY_LOG_DEBUG,
                "%s%s: listed %zu folders: %zu data files, %zu summary files, %zu partition columns; left out %zu "

@@ -23,6 +23,7 @@ typedef struct {
     ul_data_files data;             /* at least one; each list is sorted by the bytes of the path, with no path twice */
     ul_data_files metadata, common; /* the summary files: _metadata and _common_metadata */
     ul_field partitions;            /* a struct of nullable columns, perhaps none. It is not tied to a file */
+    bool is_named_file;             /* the one path that was given is a file's */
 } ul_listing;
 
 /* Opens no file. Everything lives in `arena`. A filesystem with no `list` is the local one. */

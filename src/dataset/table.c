@@ -118,7 +118,7 @@ static unlay_status merge_once(unlay_dataset *dataset, bool binary_as_string, un
     ul_field *merged;
     if (dataset->merged[binary_as_string]) return UNLAY_OK;
     UL_TRY(ul_arena_new(&dataset->arena, 1, sizeof *merged, &merged, error));
-    UL_TRY(ul_infer_schema(dataset, 0, binary_as_string, &dataset->arena, merged, error));
+    UL_TRY(ul_infer_schema(dataset, 0, binary_as_string, NULL, &dataset->arena, merged, error));
     dataset->merged[binary_as_string] = merged;
     return UNLAY_OK;
 }
@@ -127,16 +127,18 @@ static unlay_status infer(const resolver *r, ul_field *out)
 {
     unlay_dataset *dataset = r->dataset;
     const bool binary_as_string = r->options->binary_as_string;
+    const ul_columns_used used = {r->options->columns, r->query->tested_options.columns};
     if (dataset->only_file) {
         ul_schema stored;
-        UL_TRY(ul_file_schema(dataset->only_file, &(unlay_scan_options){.binary_as_string = binary_as_string}, r->arena,
-                              &stored, r->error));
+        UL_TRY(ul_file_schema(dataset->only_file, &(unlay_scan_options){.binary_as_string = binary_as_string}, &used,
+                              r->arena, &stored, r->error));
         *out = stored.root;
         return UNLAY_OK;
     }
     const size_t first = r->table->file_count ? (size_t)(r->table->files->listed - dataset->listing.data.files) : 0;
-    if (!dataset->options.merge_schema)
-        return ul_infer_schema(dataset, first, binary_as_string, r->arena, out, r->error);
+    /* With keys, the schema depends on the columns that are used, so it is not kept for other scans. */
+    if (!dataset->options.merge_schema || (dataset->options.keys.find && used.returned.names))
+        return ul_infer_schema(dataset, first, binary_as_string, &used, r->arena, out, r->error);
     pthread_mutex_lock(&dataset->schema_lock);
     const unlay_status status = merge_once(dataset, binary_as_string, r->error);
     if (!status) *out = *dataset->merged[binary_as_string];

@@ -161,6 +161,7 @@ static unlay_status start_root(walker *self, unlay_error *error)
     if (!exists) return ul_fail_path(error, root->path, ENOENT, "open it");
     root->base = ul_span_of(root->path);
     if (entry.is_folder) return add_step(self, root->path, NULL, error);
+    root->is_file = true;
     root->base = ul_path_folder(root->base);
     return add_file(self, root->path, entry.size, UL_NAME_DATA, error);
 }

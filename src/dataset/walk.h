@@ -13,6 +13,7 @@
 typedef struct {
     const char *path;
     ul_span base; /* the folder itself, a file's folder, or a glob's folder before its first glob part */
+    bool is_file;
     atomic_bool has_match;
 } ul_root;
 

@@ -1,5 +1,6 @@
 #include "scan/file_schema.h"
 
+#include "base/lookup.h"
 #include "decode/decoder.h"
 #include "decode/inflate.h"
 
@@ -66,13 +67,32 @@ static unlay_status find_unit(const unlay_file *file, const ul_leaf *leaf, ul_ar
     return status == UNLAY_ERR_KEY ? UNLAY_OK : status;
 }
 
-unlay_status ul_file_schema(const unlay_file *file, const unlay_scan_options *options, ul_arena *arena, ul_schema *out,
-                            unlay_error *error)
+/* A name may hold dots, so paths that differ here are only sure to be different columns, not the reverse. */
+static ul_span first_part(const char *path) { return (ul_span){(const uint8_t *)path, strcspn(path, ".")}; }
+
+static unlay_status add_first_parts(ul_lookup *parts, unlay_names paths, ul_arena *arena, unlay_error *error)
+{
+    for (size_t i = 0; i < paths.count; i++)
+        if (paths.names[i] && !ul_lookup_find(parts, first_part(paths.names[i])))
+            UL_TRY(ul_lookup_add(parts, arena, first_part(paths.names[i]), parts, error));
+    return UNLAY_OK;
+}
+
+unlay_status ul_file_schema(const unlay_file *file, const unlay_scan_options *options, const ul_columns_used *used,
+                            ul_arena *arena, ul_schema *out, unlay_error *error)
 {
     UL_TRY(ul_schema_build(out, &file->footer, options, arena, error));
+    const unlay_column_key *keys = used && used->returned.names ? file->footer.info.encryption.columns : NULL;
+    ul_lookup parts = {0};
+    if (keys) UL_TRY(add_first_parts(&parts, used->returned, arena, error));
+    if (keys) UL_TRY(add_first_parts(&parts, used->tested, arena, error));
     for (ul_leaf *leaf = out->leaves; leaf < out->leaves + out->leaf_count; leaf++) {
         unlay_type *type = &leaf->description.type;
         if (!leaf->field->is_int96 || type->id != UNLAY_TYPE_TIMESTAMP || type->unit) continue;
+        if (keys && keys[leaf->column].id.data && !ul_lookup_find(&parts, first_part(leaf->description.name))) {
+            leaf->field->base.type.unit = type->unit = UNLAY_MICROSECONDS;
+            continue;
+        }
         UL_TRY(find_unit(file, leaf, arena, &type->unit, error));
         leaf->field->base.type.unit = type->unit;
         ul_log(file->context, UNLAY_LOG_DEBUG, "%s: INT96 column %s is read in %s, by its first page", file->name,

@@ -4,6 +4,12 @@
 #include "scan/file.h"
 #include "schema/field.h"
 
-/* ul_schema_build, and then a look at the first page of each INT96 column that has no unit yet. */
-unlay_status ul_file_schema(const unlay_file *file, const unlay_scan_options *options, ul_arena *arena, ul_schema *out,
-                            unlay_error *error);
+/* The paths that a scan returns, or NULL for all, and those that its filter tests. */
+typedef struct {
+    unlay_names returned, tested;
+} ul_columns_used;
+
+/* ul_schema_build, and then a look at the first page of each INT96 column that has no unit yet. If `used` is not NULL,
+ * an encrypted column that it leaves out is taken for microseconds, so that its key is not asked for. */
+unlay_status ul_file_schema(const unlay_file *file, const unlay_scan_options *options, const ul_columns_used *used,
+                            ul_arena *arena, ul_schema *out, unlay_error *error);

@@ -106,9 +106,9 @@ unlay_status ul_mapping_of_stored(ul_query *query, const unlay_scan_options *opt
 {
     UL_TRY(start(query->arena.pool, out, error));
     ul_mapping *self = *out;
-    UL_TRY(ul_file_schema(file, options, &self->arena, &self->schema, error));
+    UL_TRY(ul_file_schema(file, options, NULL, &self->arena, &self->schema, error));
     if (query->predicate)
-        UL_TRY(ul_file_schema(file, &query->tested_options, &self->arena, &self->filter_schema, error));
+        UL_TRY(ul_file_schema(file, &query->tested_options, NULL, &self->arena, &self->filter_schema, error));
     UL_TRY(ul_query_settle(query, options, &self->schema.root, &self->filter_schema.root, error));
     return complete(self, query, file, error);
 }

@@ -42,7 +42,7 @@ static unlay_status merge_folder(unlay_context *context, uint32_t threads, unlay
     UL_TRY(unlay_dataset_open(context, (unlay_names){(const char *[]){folder}, 1}, &options, &dataset, error));
     ul_arena arena = {.pool = context->pool};
     ul_field root;
-    const unlay_status status = ul_infer_schema(dataset, 0, false, &arena, &root, error);
+    const unlay_status status = ul_infer_schema(dataset, 0, false, NULL, &arena, &root, error);
     unlay_dataset_close(dataset);
     if (!status) {
         require(root.base.child_count == FILES / FILES_PER_SCHEMA + 1, "%zu columns", root.base.child_count);

@@ -72,7 +72,7 @@ def test_kinds_of_source(folder):
 
 
 def test_only_a_named_file_keeps_its_nullability(tmp_path):
-    path = put(tmp_path / "a.parquet", pa.table([[1]], pa.schema([pa.field("n", pa.int64(), nullable=False)])))
+    path = put(tmp_path / tmp_path.name, pa.table([[1]], pa.schema([pa.field("n", pa.int64(), nullable=False)])))
     assert not read(path).field("n").nullable
     assert read(tmp_path).field("n").nullable
 

@@ -125,11 +125,37 @@ def test_it_fails_closed_before_a_byte(table, options, code, words):
     assert isinstance(caught.value.__cause__, KeyError) == ("callback" in words)
 
 
-def test_what_was_read_encrypted_is_not_written_in_the_clear():
-    scan = unlay.scan(ours(TABLE, **LOCKED), keys=KEYS)
-    with pytest.raises(unlay.EncryptionError):
-        ours(scan)
-    assert set(tags(read(ours(scan, ignore_key_ids=True)).schema).values()) == {None}
+@pytest.mark.parametrize("call", [unlay.scan, unlay.read])
+def test_what_was_read_encrypted_is_not_written_in_the_clear(tmp_path, call):
+    clear, locked = tmp_path / "a", tmp_path / "b"
+    pq.write_table(TABLE, clear)
+    unlay.write(tagged(TABLE, items="k1"), locked, clear_untagged=True, **LOCKED)
+    other_tag = tagged(TABLE, id="k2").schema
+    for source, reading, writing in [
+        (locked, {}, {}),
+        (locked, {"schema": TABLE.schema}, {}),
+        (locked, {"schema": other_tag}, {"clear_untagged": True, **LOCKED}),
+        ([clear, locked], {}, {}),
+    ]:
+        data = call(source, keys=KEYS, **reading)
+        for part in data, list(data)[-1]:
+            with pytest.raises(unlay.EncryptionError, match=r"column items.list.element: .*ignore_key_ids"):
+                ours(part, **writing)
+        assert read(ours(data, **LOCKED), keys=KEYS)[-3000:].equals(TABLE)
+        assert set(tags(read(ours(data, ignore_key_ids=True)).schema).values()) == {None}
+    assert read(ours(call(locked, keys=KEYS, schema=TABLE.schema, columns=["id"]))).equals(TABLE.select(["id"]))
+
+
+@pytest.mark.parametrize("options", [{}, {"merge_schema": True}, {"time_zone": "UTC"}])
+def test_the_key_of_an_int96_column_is_asked_for_only_if_it_is_used(tmp_path, options):
+    table = pa.table({"id": [1], "at": pa.array([1001], pa.timestamp("ns"))})
+    unlay.write(tagged(table, at="k1"), tmp_path / "a", timestamps="int96", arrow_schema=False, **LOCKED)
+    for source in tmp_path, tmp_path / "a":
+        asked = set()
+        find = {"keys": lambda name, asked=asked: asked.add(name) or KEYS[name], **options}
+        assert (len(unlay.read(source, columns=["id"], **find)), asked) == (1, {"kf"})
+        assert len(unlay.read(source, columns=["id"], filter="at > '1970-01-01'", **find)) == 1
+        assert read(source, columns=["at"], **find)["at"] == table["at"]
 
 
 @pytest.mark.parametrize("dictionary", [True, False])
@@ -239,6 +265,7 @@ def test_rewrite_decrypts_only_when_told_to(tmp_path, key_file):
         for more in [], ["--schema", lake / "a.parquet"], ["--ignore-corrupt-files"], ["--skip-locked-columns"]:
             result = run("rewrite", source, out, key_file, *more)
             assert (result.returncode, "--decrypt" in result.stderr, out.exists()) == (1, True, False)
+            assert result.stderr.count("\n") == 1
         result = run(
             "rewrite", source, out, key_file, "--footer-key=kf", "--clear-untagged", "--schema", tmp_path / "schema"
         )
