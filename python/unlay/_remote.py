@@ -27,9 +27,9 @@ os.register_at_fork(after_in_child=_locks.clear)
 class Remote:
     """The library and its messages know a file by its name, which is its URL or path without credentials."""
 
-    def __init__(self, filesystem: Any, secrets: set[str]) -> None:
+    def __init__(self, filesystem: Any) -> None:
         self.filesystem = filesystem
-        self._secrets = secrets
+        self._secrets: set[str] = set()  # of the URLs
         self._login: str | None = None
         self._paths: dict[str, str] = {}  # by name, of those that the name and the login do not give
 
@@ -86,7 +86,8 @@ class Remote:
 
     def failure(self, make: Callable[..., BaseException], what: str, cause: Exception) -> BaseException:
         """`make` is a function of unlay._errors. Raise the result outside `except`, which would chain the cause."""
-        return _failure(make, what, cause, self._secrets)
+        secrets = self._secrets.union(*(secrets_of_options(layer.storage_options) for layer in self._layers()))
+        return _failure(make, what, cause, secrets)
 
     def _layers(self) -> Iterator[Any]:
         layer = self.filesystem
@@ -125,7 +126,7 @@ def connect(
         raise TypeError(f"filesystem takes an fsspec file system, not {type(filesystem).__name__}{hint}")
     if getattr(filesystem, "asynchronous", False):
         raise ArgumentError("filesystem must not be made with asynchronous=True")
-    remote = Remote(filesystem, secrets_of_options(filesystem.storage_options))
+    remote = Remote(filesystem)
     return remote, [remote.name_of(path) for path in paths]
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import bisect
+import contextlib
 import copy
 import os
 import threading
@@ -178,14 +179,13 @@ class Store:
 
     async def _fetch_pinned(self, name: str, path: str, size: int, ranges: list[Range]) -> list[bytes]:
         """s3fs's cat_ranges cannot name an ETag, which saves asking afterwards whether it is still the same."""
-        from s3fs.core import _error_wrapper
-
         s3 = self.remote.filesystem
         bucket, key, version_id = s3.split_path(path)
         etag = self._versions.get(name, {}).get("ETag")
         pins = {header: value for header, value in {"IfMatch": etag, "VersionId": version_id}.items() if value}
 
-        async def get(start: int, stop: int) -> bytes:
+        async def get(start: int, stop: int, tries: int) -> bytes:
+            # call_s3, under fsspec's name for a method's coroutine.
             reply = await s3._call_s3(
                 "get_object", Bucket=bucket, Key=key, Range=f"bytes={start}-{stop - 1}", **pins, **s3.req_kw
             )
@@ -195,14 +195,15 @@ class Store:
                     raise ChangedError
                 if given not in ("", f"bytes {start}-{stop - 1}"):
                     raise OSError(f"the store gave {given} for bytes {start}-{stop - 1}")
-                data: bytes = await reply["Body"].read()
-                return data
+                # s3fs tries a request again, but not once the connection breaks in the body.
+                with contextlib.suppress(Exception) if tries > 1 else contextlib.nullcontext():
+                    data: bytes = await reply["Body"].read()
+                    return data
             finally:
                 reply["Body"].close()
+            return await get(start, stop, tries - 1)
 
-        # The wrapper tries again if the connection breaks in the body.
-        requests = (_error_wrapper(get, args=ends, retries=s3.retries) for ends in ranges)
-        parts: list[Any] = await asyncio.gather(*requests, return_exceptions=True)
+        parts: list[Any] = await asyncio.gather(*(get(*ends, s3.retries) for ends in ranges), return_exceptions=True)
         for part in parts:
             reply = getattr(getattr(part, "__cause__", None), "response", None)
             if isinstance(reply, dict) and reply.get("Error", {}).get("Code") in _CHANGED:

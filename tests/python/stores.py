@@ -109,7 +109,7 @@ def serve():
     s3, requests, settings = (
         create_backend_app("s3"),
         [],
-        dict.fromkeys(["latency", "ignore_pins", "short", "denied"], 0.0),
+        dict.fromkeys(["latency", "ignore_pins", "short", "denied", "broken"], 0.0),
     )
 
     def application(request, start_response):
@@ -126,6 +126,10 @@ def serve():
             request.pop("HTTP_IF_MATCH", None)
         if settings["short"] and "HTTP_RANGE" in request:
             start_response("206 Partial Content", [("ETag", request["HTTP_IF_MATCH"])])
+            return [b"PAR1"]
+        if settings["broken"] and "HTTP_RANGE" in request:
+            settings["broken"] -= 1
+            start_response("206 Partial Content", [("ETag", request["HTTP_IF_MATCH"]), ("Content-Length", "9")])
             return [b"PAR1"]
         if settings["denied"] and "HTTP_RANGE" in request:
             start_response("403 Forbidden", [])

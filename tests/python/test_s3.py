@@ -71,6 +71,11 @@ def test_a_fault_after_the_footer_is_reported(server, s3, fault, kind, named):
         list(scan)
 
 
+def test_a_body_that_breaks_off_is_asked_for_again(server, s3):
+    server.control("broken=2")
+    assert read("lake/big.parquet", filesystem=s3) == TABLE
+
+
 @pytest.mark.parametrize("ignore_pins", [0, 1])
 @pytest.mark.parametrize("replacement", [SAME_SIZE, BIG[:1000]], ids=["same size", "shorter"])
 def test_an_object_that_changes_is_reported(server, s3, ignore_pins, replacement):

@@ -278,6 +278,23 @@ def test_credentials_reach_the_server_and_no_message(caplog):
     assert not [text for text in [*said, caplog.text] if "hunter2" in text or "opensesame" in text]
 
 
+def test_only_the_pickle_of_a_split_holds_credentials():
+    async def refuse(*_):
+        raise PermissionError("not with hunter2")
+
+    store = Faulty(token="hunter2")
+    split = unlay.splits("/big.parquet", filesystem=store)[0]
+    assert b"hunter2" in pickle.dumps(split)
+    assert "hunter2" not in f"{split!r}{vars(split)}"
+    store.spoil = refuse
+    for error in (
+        failure(unlay.read, unlay.splits("/big.parquet", filesystem=Faulty())[0], filesystem=store),
+        failure(unlay.read, "part=0/0.parquet", filesystem=DirFileSystem("/set", store)),
+    ):
+        assert "not with ***" in str(error)
+        assert "hunter2" not in "".join(traceback.format_exception(error, limit=0))
+
+
 def test_a_scan_can_be_collected_on_the_stores_own_thread():
     store, collected = Faulty(), threading.Event()
     held = [iter(unlay.scan("/big.parquet", filesystem=store, threads=4, batch_rows=10))]
