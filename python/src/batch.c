@@ -26,14 +26,14 @@ static PyObject *export_schema(batch_object *self, PyObject *Py_UNUSED(unused))
 
 static PyObject *export_array(batch_object *self, PyObject *arguments, PyObject *keywords)
 {
-    if (!parse_export_arguments(arguments, keywords)) return NULL;
+    if (!parse_export_arguments(self->schema, arguments, keywords)) return NULL;
     PyObject *schema = export_schema(self, NULL);
     return schema ? Py_BuildValue("NN", schema, array_to_capsule(&self->array)) : NULL;
 }
 
 static PyObject *export_stream(batch_object *self, PyObject *arguments, PyObject *keywords)
 {
-    return parse_export_arguments(arguments, keywords) ? stream_of_one(self->schema, &self->array) : NULL;
+    return parse_export_arguments(self->schema, arguments, keywords) ? stream_of_one(self->schema, &self->array) : NULL;
 }
 
 static PyObject *get_schema(batch_object *self, void *Py_UNUSED(unused)) { return Py_NewRef(self->schema); }

@@ -69,12 +69,18 @@ PyObject *stream_to_capsule(struct ArrowArrayStream stream)
     return capsule;
 }
 
-/* The interface lets a producer pass over the requested schema; the consumer then casts. */
-bool parse_export_arguments(PyObject *arguments, PyObject *keywords)
+/* The interface lets a producer pass over the requested schema, for the consumer to cast, unless it cannot fit. */
+bool parse_export_arguments(PyObject *schema, PyObject *arguments, PyObject *keywords)
 {
     static char *names[] = {"requested_schema", NULL};
-    PyObject *requested;
-    return PyArg_ParseTupleAndKeywords(arguments, keywords, "|O", names, &requested);
+    PyObject *capsule = Py_None;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "|O", names, &capsule)) return false;
+    const struct ArrowSchema *own = schema_arrow(schema),
+                             *requested = capsule == Py_None ? own : capsule_to_schema(capsule);
+    if (requested && requested->n_children != own->n_children)
+        raise_argument_error("requested_schema has %lld fields, and the data %lld", (long long)requested->n_children,
+                             (long long)own->n_children);
+    return !PyErr_Occurred();
 }
 
 PyObject *decode_text(const char *text) { return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace"); }

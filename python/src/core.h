@@ -89,11 +89,14 @@ typedef struct source {
     key_source keys;
     PyObject *failure; /* the exception of the reader, the store or the keys, until it is reported */
     counters counters; /* of the latest stream */
+    _Atomic pid_t process;
+    atomic_bool was_busy_at_fork; /* so a thread that is gone may hold one of its locks */
 } source;
 /* From a call's two arguments: a resolved source and a dict of options. */
 source *source_open(PyObject *arguments, options *asked);
 source *source_retain(source *from);
 void source_release(source *from);
+bool source_check_fork(source *from);
 /* Releases what source_open gave, which may be NULL, and delivers the log. */
 void end_call(source *from, options *asked);
 unlay_scan *source_scan(source *from, unlay_scan_options wanted);
@@ -141,7 +144,7 @@ PyObject *schema_to_capsule(const struct ArrowSchema *schema);
 PyObject *array_to_capsule(const struct ArrowArray *batch);
 /* Takes the stream over, also if it fails. */
 PyObject *stream_to_capsule(struct ArrowArrayStream stream);
-bool parse_export_arguments(PyObject *arguments, PyObject *keywords);
+bool parse_export_arguments(PyObject *schema, PyObject *arguments, PyObject *keywords);
 PyObject *decode_text(const char *text);
 
 /* interrupt.c: for the main thread, while Ctrl-C raises KeyboardInterrupt. One call at a time can watch. */

@@ -6,7 +6,6 @@ typedef struct iterator_object {
     source *source;
     unlay_scan *scan; /* NULL after the last batch */
     PyObject *schema;
-    pid_t process;
     bool is_running;
 } iterator_object;
 
@@ -20,7 +19,6 @@ PyObject *iterator_new(source *from, unlay_scan *scan, PyObject *schema)
     self->source = source_retain(from);
     self->scan = scan;
     self->schema = Py_NewRef(schema);
-    self->process = getpid();
     return &self->ob_base;
 }
 
@@ -48,7 +46,6 @@ static PyObject *advance(iterator_object *self)
 static PyObject *next(iterator_object *self)
 {
     if (!self->scan) return NULL;
-    if (self->process != getpid()) return raise_argument_error("this iterator was made before a fork: make a new one");
     if (self->is_running) return raise_argument_error("another thread is using this iterator");
     self->is_running = true;
     PyObject *batch = advance(self);
@@ -58,11 +55,9 @@ static PyObject *next(iterator_object *self)
 
 static void destroy(iterator_object *self)
 {
-    if (self->process == getpid()) {
-        source_close_scan(self->source, self->scan);
-        source_release(self->source);
-        log_flush();
-    }
+    source_close_scan(self->source, self->scan);
+    source_release(self->source);
+    log_flush();
     Py_DECREF(self->schema);
     free_object(&self->ob_base);
 }

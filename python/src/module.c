@@ -105,9 +105,10 @@ int64_t now_ns(void)
 
 void free_object(PyObject *self)
 {
-    PyObject *type = (PyObject *)Py_TYPE(self);
-    PyObject_Free(self);
-    Py_DECREF(type);
+    PyTypeObject *type = Py_TYPE(self);
+    if (PyType_IS_GC(type)) PyObject_GC_Del(self);
+    else PyObject_Free(self);
+    Py_DECREF((PyObject *)type);
 }
 
 static PyObject *kernel_tier(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(unused))

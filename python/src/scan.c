@@ -1,7 +1,6 @@
 /* unlay.Scan: an open source and a plan, from which each stream reads from the start. */
 #include "core.h"
 
-#include <errno.h>
 #include <stdio.h>
 
 typedef struct scan_object {
@@ -13,13 +12,11 @@ typedef struct scan_object {
     pid_t process;
 } scan_object;
 
-/* The library's stream, wrapped to keep the source alive and to publish the counters. It runs without
- * the GIL. A scan's threads do not survive a fork, so a child neither reads nor closes its parent's. */
+/* The library's stream, wrapped to keep the source alive and to publish the counters. It runs without the GIL. */
 typedef struct scan_stream {
     struct ArrowArrayStream inner;
     unlay_scan *scan;
     source *source;
-    pid_t process;
     char message[sizeof(unlay_error)];
 } scan_stream;
 
@@ -41,10 +38,6 @@ static int stream_schema(struct ArrowArrayStream *outer, struct ArrowSchema *out
 static int stream_next(struct ArrowArrayStream *outer, struct ArrowArray *out)
 {
     scan_stream *stream = outer->private_data;
-    if (stream->process != getpid()) {
-        snprintf(stream->message, sizeof stream->message, "this stream was opened before a fork: open a new one");
-        return EINVAL;
-    }
     const gil_pause pause = gil_pause_for(stream->source);
     const int code = note_failure(stream, stream->inner.get_next(&stream->inner, out));
     gil_resume(pause);
@@ -62,20 +55,42 @@ static const char *stream_error(struct ArrowArrayStream *outer)
 static void stream_release(struct ArrowArrayStream *outer)
 {
     scan_stream *stream = outer->private_data;
-    if (stream->process == getpid()) {
-        source_close_scan(stream->source, stream->scan); /* all that the inner stream's release does */
-        source_release(stream->source);
-        log_flush();
-    }
+    source_close_scan(stream->source, stream->scan); /* all that the inner stream's release does */
+    source_release(stream->source);
+    log_flush();
     free(stream);
     outer->release = NULL;
 }
 
+static bool have_same_types(const struct ArrowSchema *a, const struct ArrowSchema *b)
+{
+    bool same = !strcmp(a->format, b->format) && !strcmp(a->name, b->name) && a->n_children == b->n_children &&
+                (a->dictionary && b->dictionary ? have_same_types(a->dictionary, b->dictionary)
+                                                : a->dictionary == b->dictionary);
+    for (int64_t i = 0; same && i < a->n_children; i++) same = have_same_types(a->children[i], b->children[i]);
+    return same;
+}
+
+/* A dataset's schema is inferred anew, and consumers go by the one that they were given first. */
+static unlay_scan *plan_again(scan_object *self)
+{
+    unlay_scan *scan = source_scan(source_retain(self->source), self->asked.scan);
+    source_release(self->source);
+    PyObject *schema = scan ? schema_of_scan(scan) : NULL;
+    const bool fits = schema && have_same_types(schema_arrow(schema), schema_arrow(self->schema));
+    if (schema && !fits)
+        raise_error(&(unlay_error){UNLAY_ERR_IO, 0, "the files' schema has changed since the scan was made"}, NULL);
+    Py_XDECREF(schema);
+    if (!fits) unlay_scan_close(scan);
+    return fits ? scan : NULL;
+}
+
 static unlay_scan *take_scan(scan_object *self)
 {
+    if (!source_check_fork(self->source)) return NULL;
     unlay_scan *scan = self->process == getpid() ? self->planned : NULL;
     self->planned = NULL;
-    return scan ? scan : source_scan(self->source, self->asked.scan);
+    return scan ? scan : plan_again(self);
 }
 
 static PyObject *iterate(scan_object *self)
@@ -86,14 +101,14 @@ static PyObject *iterate(scan_object *self)
 
 static PyObject *export_stream(scan_object *self, PyObject *arguments, PyObject *keywords)
 {
-    unlay_scan *scan = parse_export_arguments(arguments, keywords) ? take_scan(self) : NULL;
+    unlay_scan *scan = parse_export_arguments(self->schema, arguments, keywords) ? take_scan(self) : NULL;
     if (!scan) return NULL;
     scan_stream *stream = malloc(sizeof *stream);
     if (!stream) {
         unlay_scan_close(scan);
         return PyErr_NoMemory();
     }
-    *stream = (scan_stream){.scan = scan, .source = source_retain(self->source), .process = getpid()};
+    *stream = (scan_stream){.scan = scan, .source = source_retain(self->source)};
     unlay_scan_to_stream(scan, &stream->inner);
     return stream_to_capsule(
         (struct ArrowArrayStream){stream_schema, stream_next, stream_error, stream_release, stream});
@@ -117,18 +132,31 @@ static PyObject *get_files(scan_object *self, void *Py_UNUSED(unused)) { return 
 static PyObject *get_ignored(scan_object *self, void *Py_UNUSED(unused))
 {
     log_flush();
-    return source_ignored(self->source);
+    return source_check_fork(self->source) ? source_ignored(self->source) : NULL;
 }
 
 static PyObject *describe(scan_object *self) { return show_fields("Scan", self->schema); }
 
+/* A file object or a key callable may refer back to its scan. While a stream shares the source, that keeps them alive.
+ */
+static int traverse(scan_object *self, visitproc visit, void *arg)
+{
+    Py_VISIT(Py_TYPE(&self->ob_base));
+    Py_VISIT(self->asked.owned);
+    if (!self->schema || self->source->references > 1) return 0;
+    Py_VISIT(self->source->object);
+    Py_VISIT(self->source->store);
+    Py_VISIT(self->source->keys.finder);
+    Py_VISIT(self->source->failure);
+    return 0;
+}
+
 static void destroy(scan_object *self)
 {
-    if (self->process == getpid()) {
-        Py_XDECREF(self->schema);
-        unlay_scan_close(self->planned);
-    }
-    end_call(self->process == getpid() ? self->source : NULL, &self->asked);
+    PyObject_GC_UnTrack(self);
+    Py_XDECREF(self->schema);
+    unlay_scan_close(self->planned);
+    end_call(self->source, &self->asked);
     free_object(&self->ob_base);
 }
 
@@ -169,6 +197,7 @@ static PyType_Slot slots[] = {
     {Py_tp_doc,
      "A planned scan, made by unlay.scan. Each consumer or loop reads its rows from the start, a Batch at a time."},
     {Py_tp_dealloc, destroy},
+    {Py_tp_traverse, traverse},
     {Py_tp_repr, describe},
     {Py_tp_iter, iterate},
     {Py_tp_methods, methods},
@@ -176,4 +205,4 @@ static PyType_Slot slots[] = {
     {0},
 };
 
-PyType_Spec scan_spec = {"unlay.Scan", sizeof(scan_object), 0, SEALED_TYPE, slots};
+PyType_Spec scan_spec = {"unlay.Scan", sizeof(scan_object), 0, SEALED_TYPE | Py_TPFLAGS_HAVE_GC, slots};

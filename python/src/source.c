@@ -89,6 +89,7 @@ source *source_open(PyObject *arguments, options *asked)
     source *opened = calloc(1, sizeof *opened);
     if (!opened) return (source *)PyErr_NoMemory();
     atomic_init(&opened->references, 1);
+    atomic_init(&opened->process, getpid());
     opened->keys = (key_source){Py_XNewRef(asked->keys), &opened->failure};
     asked->dataset.keys = keys_of(&opened->keys);
     opened->store = Py_XNewRef(asked->store);
@@ -113,8 +114,21 @@ source *source_retain(source *from)
     return from;
 }
 
+static void follow_fork(source *from)
+{
+    const pid_t process = getpid();
+    if (atomic_exchange(&from->process, process) != process && from->references > 1) from->was_busy_at_fork = true;
+}
+
+bool source_check_fork(source *from)
+{
+    follow_fork(from);
+    return !from->was_busy_at_fork || raise_argument_error("the scan was being read at a fork: make a new one");
+}
+
 void source_release(source *from)
 {
+    if (from) follow_fork(from);
     if (!from || atomic_fetch_sub(&from->references, 1) > 1) return;
     unlay_dataset_close(from->dataset);
     unlay_file_close(from->file);

@@ -76,7 +76,7 @@ static PyObject *stream_of(batches *all)
 
 static PyObject *export_stream(table_object *self, PyObject *arguments, PyObject *keywords)
 {
-    return parse_export_arguments(arguments, keywords) ? stream_of(self->batches) : NULL;
+    return parse_export_arguments(self->schema, arguments, keywords) ? stream_of(self->batches) : NULL;
 }
 
 static PyObject *iterate(table_object *self)

@@ -25,6 +25,7 @@ Resolved: TypeAlias = list[str] | bytes | memoryview | ReadAt
 
 # A file object has one position, so all its scans take turns, whichever threads consume them.
 _locks: "weakref.WeakValueDictionary[int, threading.Lock]" = weakref.WeakValueDictionary()
+os.register_at_fork(after_in_child=_locks.clear)
 
 
 class FileReader:

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "base/limits.h"
 #include "base/slab.h"
@@ -30,16 +31,22 @@ typedef struct header {
 
 _Static_assert(sizeof(header) <= HEADER_SIZE, "the header overlaps the bytes");
 
+/* A page of its own, which a forked child finds all zeros: unlocked and empty, whatever a thread was doing to it. */
+typedef struct {
+    pthread_mutex_t lock; /* guards the pool too */
+    size_t kept;          /* bytes */
+    uint64_t clock;
+    ul_slab *open_slab;
+    header *empty[CLASSES];
+} stock;
+
 struct ul_pool {
-    pthread_mutex_t lock;
+    stock *stock;
     unlay_allocator allocator;
     bool uses_slabs, closed;
     unlay_limits limits;
     size_t kept_limit;
-    size_t lent, kept; /* bytes */
-    uint64_t clock;
-    ul_slab *open_slab;
-    header *empty[CLASSES];
+    size_t lent; /* bytes */
 };
 
 #define POOL_SIZE ul_round_up(sizeof(ul_pool), 64)
@@ -68,6 +75,17 @@ static size_t classify(size_t size, size_t *capacity)
     return (shift - 6) * 4 + (last >> shift);
 }
 
+static stock *map_stock(void)
+{
+    stock *made = mmap(NULL, sizeof *made, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (made == MAP_FAILED) return NULL;
+#ifdef MADV_WIPEONFORK
+    madvise(made, sizeof *made, MADV_WIPEONFORK);
+#endif
+    *made = (stock){.lock = PTHREAD_MUTEX_INITIALIZER};
+    return made;
+}
+
 unlay_status ul_pool_create(const unlay_context_options *options, ul_pool **out, unlay_error *error)
 {
     const bool own = !options->allocator.allocate;
@@ -76,9 +94,11 @@ unlay_status ul_pool_create(const unlay_context_options *options, ul_pool **out,
     unlay_limits limits = options->limits;
     UL_TRY(ul_limits_settle(&limits, error));
     const unlay_allocator allocator = own ? (unlay_allocator){system_allocate, system_free, NULL} : options->allocator;
-    ul_pool *pool = allocator.allocate(allocator.user, POOL_SIZE);
+    stock *mapped = map_stock();
+    ul_pool *pool = mapped ? allocator.allocate(allocator.user, POOL_SIZE) : NULL;
+    if (mapped && !pool) munmap(mapped, sizeof *mapped);
     if (!pool) return ul_fail(error, UNLAY_ERR_MEMORY, "out of memory for a context");
-    *pool = (ul_pool){.lock = PTHREAD_MUTEX_INITIALIZER,
+    *pool = (ul_pool){.stock = mapped,
                       .allocator = allocator,
                       .uses_slabs = own,
                       .limits = limits,
@@ -96,8 +116,8 @@ unlay_status ul_pool_create(const unlay_context_options *options, ul_pool **out,
 static void lock(ul_pool *pool)
 {
     for (int tries = 0; tries < 64; tries++)
-        if (!pthread_mutex_trylock(&pool->lock)) return;
-    pthread_mutex_lock(&pool->lock);
+        if (!pthread_mutex_trylock(&pool->stock->lock)) return;
+    pthread_mutex_lock(&pool->stock->lock);
 }
 
 static void free_chain(unlay_allocator allocator, header *chain)
@@ -112,34 +132,34 @@ static void free_chain(unlay_allocator allocator, header *chain)
 
 static void keep(ul_pool *pool, header *block)
 {
-    header **newest = &pool->empty[block->size_class];
+    header **newest = &pool->stock->empty[block->size_class];
     block->next = *newest ? *newest : block;
     block->previous = *newest ? (*newest)->previous : block;
     block->next->previous = block;
     block->previous->next = block;
     *newest = block;
-    block->emptied = pool->clock++;
-    pool->kept += footprint(block->capacity);
+    block->emptied = pool->stock->clock++;
+    pool->stock->kept += footprint(block->capacity);
 }
 
 static void take(ul_pool *pool, header *block)
 {
-    header **newest = &pool->empty[block->size_class];
+    header **newest = &pool->stock->empty[block->size_class];
     block->previous->next = block->next;
     block->next->previous = block->previous;
     if (*newest == block) *newest = block->next == block ? NULL : block->next;
-    pool->kept -= footprint(block->capacity);
+    pool->stock->kept -= footprint(block->capacity);
 }
 
 /* Takes out the buffers that have been empty longest, as a chain, until at most `target` bytes are kept. */
 static header *evict(ul_pool *pool, size_t target)
 {
     header *chain = NULL;
-    while (pool->kept > target) {
+    while (pool->stock->kept > target) {
         header *oldest = NULL;
         for (size_t i = 0; i < CLASSES; i++)
-            if (pool->empty[i] && (!oldest || pool->empty[i]->previous->emptied < oldest->emptied))
-                oldest = pool->empty[i]->previous;
+            if (pool->stock->empty[i] && (!oldest || pool->stock->empty[i]->previous->emptied < oldest->emptied))
+                oldest = pool->stock->empty[i]->previous;
         if (!oldest) break;
         take(pool, oldest);
         oldest->next = chain;
@@ -152,20 +172,21 @@ static void unlock_and_free(ul_pool *pool, header *chain)
 {
     const unlay_allocator allocator = pool->allocator;
     const bool last = pool->closed && !pool->lent;
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(&pool->stock->lock);
     free_chain(allocator, chain);
     if (!last) return;
-    pthread_mutex_destroy(&pool->lock);
+    pthread_mutex_destroy(&pool->stock->lock);
+    munmap(pool->stock, sizeof *pool->stock);
     allocator.free(allocator.user, pool, POOL_SIZE);
 }
 
 static size_t empty_pool(ul_pool *pool, bool close)
 {
     lock(pool);
-    const size_t kept = pool->kept;
+    const size_t kept = pool->stock->kept;
     pool->closed = close;
-    ul_slab_release(pool->open_slab);
-    pool->open_slab = NULL;
+    ul_slab_release(pool->stock->open_slab);
+    pool->stock->open_slab = NULL;
     unlock_and_free(pool, evict(pool, 0));
     return kept;
 }
@@ -185,18 +206,18 @@ unlay_status ul_buffer_new(ul_pool *pool, size_t size, void *out, unlay_error *e
     const unlay_status status = ul_limit_check(pool, memory_bytes, pool->lent + bytes, error,
                                                "%zu bytes are in use and %zu more are needed", pool->lent, bytes);
     if (status) {
-        pthread_mutex_unlock(&pool->lock);
+        pthread_mutex_unlock(&pool->stock->lock);
         return status;
     }
     pool->lent += bytes;
-    header *block = pool->empty[size_class], *evicted = NULL;
+    header *block = pool->stock->empty[size_class], *evicted = NULL;
     if (block) {
         take(pool, block);
         slab = block->slab;
     } else {
         evicted = evict(pool, pool->limits.memory_bytes - pool->lent);
         if (pool->uses_slabs && bytes >= SLAB_PIECE && pool->lent >= SLAB_AFTER)
-            block = ul_slab_cut(&pool->open_slab, bytes, &slab);
+            block = ul_slab_cut(&pool->stock->open_slab, bytes, &slab);
     }
     unlock_and_free(pool, evicted);
 
@@ -204,7 +225,7 @@ unlay_status ul_buffer_new(ul_pool *pool, size_t size, void *out, unlay_error *e
     if (!block) {
         lock(pool);
         pool->lent -= bytes;
-        pthread_mutex_unlock(&pool->lock);
+        pthread_mutex_unlock(&pool->stock->lock);
         return ul_fail(error, UNLAY_ERR_MEMORY, "out of memory for %zu bytes", size);
     }
     *block = (header){.references = 1, .pool = pool, .slab = slab, .capacity = capacity, .size_class = size_class};

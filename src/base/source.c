@@ -7,10 +7,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#endif
+
 unlay_status ul_source_open(ul_source *source, const char *path, unlay_error *error)
 {
     /* Without O_NONBLOCK, opening a pipe that has no writer would wait for one. */
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor;
+    do descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    while (descriptor < 0 && errno == EINTR);
     if (descriptor < 0) return ul_fail_os(error, errno, "open it");
     struct stat about;
     int problem = fstat(descriptor, &about) ? errno : 0;
@@ -19,8 +25,10 @@ unlay_status ul_source_open(ul_source *source, const char *path, unlay_error *er
         close(descriptor);
         return ul_fail_os(error, problem, "read it as a file");
     }
-    *source =
-        (ul_source){.kind = UL_SOURCE_DESCRIPTOR, .descriptor = descriptor, .reader.size = (uint64_t)about.st_size};
+    *source = (ul_source){.kind = UL_SOURCE_DESCRIPTOR,
+                          .descriptor = descriptor,
+                          .modified = about.st_mtim,
+                          .reader.size = (uint64_t)about.st_size};
     return UNLAY_OK;
 }
 
@@ -29,6 +37,17 @@ void ul_source_close(ul_source *source)
     if (source->kind == UL_SOURCE_DESCRIPTOR) close(source->descriptor);
     if (source->reader.close) source->reader.close(source->reader.user);
     *source = (ul_source){0};
+}
+
+unlay_status ul_source_check_unchanged(const ul_source *source, unlay_error *error)
+{
+    struct stat now;
+    if (source->kind != UL_SOURCE_DESCRIPTOR) return UNLAY_OK;
+    if (fstat(source->descriptor, &now)) return ul_fail_os(error, errno, "read");
+    if ((uint64_t)now.st_size == source->reader.size && now.st_mtim.tv_sec == source->modified.tv_sec &&
+        now.st_mtim.tv_nsec == source->modified.tv_nsec)
+        return UNLAY_OK;
+    return ul_fail(error, UNLAY_ERR_IO, "the file was changed while it was open");
 }
 
 size_t ul_source_stride(const ul_source *source)

@@ -1,6 +1,7 @@
 /* Where a file's bytes come from: a descriptor, the caller's memory or the caller's callbacks. */
 #pragma once
 
+#include <time.h>
 #include <unlay/file.h>
 
 #include "base/pool.h"
@@ -10,6 +11,7 @@ typedef enum { UL_SOURCE_NONE, UL_SOURCE_DESCRIPTOR, UL_SOURCE_MEMORY, UL_SOURCE
 typedef struct {
     ul_source_kind kind;
     int descriptor;
+    struct timespec modified; /* when it was opened */
     const uint8_t *memory;
     unlay_reader reader; /* its size and close serve every kind */
 } ul_source;
@@ -27,6 +29,9 @@ typedef struct {
 
 unlay_status ul_source_open(ul_source *source, const char *path, unlay_error *error);
 void ul_source_close(ul_source *source);
+
+/* Fails if a descriptor's file has been written to since it was opened: its footer no longer speaks for its pages. */
+unlay_status ul_source_check_unchanged(const ul_source *source, unlay_error *error);
 
 /* How many bytes are worth reading at once. Callbacks may lead to a network, so theirs is large. */
 size_t ul_source_stride(const ul_source *source);

@@ -2,6 +2,7 @@
 #include "scan/scan.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "scan/scheduler.h"
 
@@ -11,10 +12,14 @@ struct unlay_scan {
     ul_query query;
     ul_feed *feed;
     ul_scheduler *scheduler;
+    pid_t process;
     uint64_t rows_returned;
     unlay_counters counters;
     unlay_error error; /* its status stays UNLAY_OK until the scan fails */
 };
+
+/* A forked child lacks the threads that may have been at work, with locks held, so it leaves the scheduler alone. */
+static bool is_inherited(const unlay_scan *scan) { return scan->scheduler && scan->process != getpid(); }
 
 static unlay_status set_up(unlay_scan *scan, unlay_context *context, ul_scan_setup *setup, void *source,
                            const unlay_scan_options *given, unlay_error *error)
@@ -27,6 +32,7 @@ static unlay_status set_up(unlay_scan *scan, unlay_context *context, ul_scan_set
     const uint32_t threads = is_one_batch ? 1 : ul_context_threads(context, options.threads);
     UL_TRY(setup(source, &options, threads, query, &scan->feed, error));
     if (!options.read_ahead) options.read_ahead = options.keeps_batches ? SIZE_MAX : DEFAULT_READ_AHEAD;
+    scan->process = getpid();
     return ul_scheduler_create(context, scan->feed, threads, options.read_ahead, options.time_stages, &scan->scheduler,
                                error);
 }
@@ -48,7 +54,7 @@ unlay_status ul_scan_open(unlay_context *context, const char *name, ul_scan_setu
 
 void unlay_scan_close(unlay_scan *scan)
 {
-    if (!scan) return;
+    if (!scan || is_inherited(scan)) return;
     ul_scheduler_close(scan->scheduler);
     ul_buffer_release(scan->feed);
     ul_query_release(&scan->query);
@@ -79,6 +85,11 @@ unlay_status unlay_scan_next(unlay_scan *scan, struct ArrowArray *out, unlay_err
 {
     const uint64_t allowed = scan->query.limit - scan->rows_returned;
     out->release = NULL;
+    if (is_inherited(scan)) {
+        ul_error_set(&scan->error, UNLAY_ERR_ARGUMENT, "the scan was begun before a fork: begin a new one");
+        if (error) *error = scan->error;
+        return UNLAY_ERR_ARGUMENT;
+    }
     if (allowed && !scan->error.status) (void)ul_scheduler_next(scan->scheduler, out, &scan->error);
     if (out->release && (uint64_t)out->length > allowed) shorten(out, (int64_t)allowed);
     if (out->release) scan->rows_returned += (uint64_t)out->length;
@@ -91,7 +102,7 @@ void unlay_scan_cancel(unlay_scan *scan) { ul_scheduler_interrupt(scan->schedule
 
 const unlay_counters *unlay_scan_counters(unlay_scan *scan)
 {
-    scan->counters = ul_scheduler_counters(scan->scheduler);
+    if (!is_inherited(scan)) scan->counters = ul_scheduler_counters(scan->scheduler);
     scan->counters.rows_returned = scan->rows_returned;
     scan->counters.files_pruned_by_partition = scan->feed->files_pruned;
     return &scan->counters;

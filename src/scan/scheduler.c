@@ -114,6 +114,7 @@ static unlay_status begin_batch(ul_scheduler *self, slot *at, worker *me, size_t
 {
     const size_t most = self->worker_count > 1 ? self->worker_count * SHARDS_A_THREAD : 1;
     for (ul_unit *unit = &at->unit; unit->group < unit->end_group; unit->group++) {
+        if (atomic_load(&self->stop)) return ul_fail(error, UNLAY_ERR_CANCELLED, "the scan was cancelled");
         if (!at->group)
             UL_TRY(ul_group_open(unit->plan, unit->group, most, &self->stop, &me->workspace, &at->group, error));
         UL_TRY(ul_group_begin(at->group, &me->workspace, shards, error));
@@ -132,7 +133,7 @@ static void turn(ul_scheduler *self, size_t index, worker *me)
     unlay_error error;
     queued *made = NULL;
     size_t shards = 0;
-    const bool had_failed = status;
+    bool is_own_failure = !status;
     pthread_mutex_unlock(&self->lock);
     if (!at->group) {
         status = self->feed->open(self->feed, index, &me->workspace.counters, &at->unit, &error);
@@ -143,6 +144,14 @@ static void turn(ul_scheduler *self, size_t index, worker *me)
         me->workspace.counters.convert_ns += ul_stage_clock(&me->workspace) - start;
     }
     if (!status) status = placed(at, begin_batch(self, at, me, &shards, &error), &error);
+    /* Whatever came of a file that was rewritten meanwhile, be it rows, no rows or a fault, is void. */
+    if (at->unit.plan && status != UNLAY_ERR_IO && (made || status || !shards) &&
+        ul_source_check_unchanged(&at->unit.plan->file->source, &error)) {
+        status = error.status;
+        ul_error_place(&error, "%s", at->unit.plan->file->name);
+        is_own_failure = true;
+        if (made) ul_array_release(&made->batch);
+    }
     if (status || !shards) close_unit(at);
     pthread_mutex_lock(&self->lock);
 
@@ -154,7 +163,7 @@ static void turn(ul_scheduler *self, size_t index, worker *me)
     } else {
         ul_buffer_release(made);
     }
-    if (!had_failed) record_failure(self, at, 0, status, &error);
+    if (is_own_failure) record_failure(self, at, 0, status, &error);
     at->has_ended = !at->group;
     self->live_units -= at->has_ended;
     at->shards = at->has_ended ? 0 : shards;

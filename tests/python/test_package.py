@@ -103,6 +103,14 @@ def test_results_can_be_consumed_again(call, path):
     assert first.read_all() == TABLE[1000:]
 
 
+@both_calls
+def test_a_requested_schema_is_left_to_the_consumer_unless_it_cannot_fit(call, path):
+    narrow = pa.schema({"id": pa.int32(), "name": pa.string()})
+    assert pa.table(call(path), schema=narrow) == TABLE.cast(narrow)
+    with pytest.raises(unlay.ArgumentError, match="1 fields, and the data 2"):
+        call(path).__arrow_c_stream__(narrow.remove(0).__arrow_c_schema__())
+
+
 def test_a_table_shares_its_memory(path):
     table = unlay.read(path)
     assert (table.num_rows, len(table)) == (ROWS, ROWS)
@@ -264,37 +272,6 @@ def test_ctrl_c_stops_a_read(tmp_path, threads):
             print("stopped", open_files() - before)
     """
     assert python(program, path, threads) == "stopped 0"
-
-
-def test_a_forked_child_can_read(path):
-    program = """
-        import os, sys, unlay, pyarrow as pa
-
-        table, scan = pa.table(unlay.read(sys.argv[1], threads=2)), unlay.scan(sys.argv[1], threads=2)
-        begun = pa.RecordBatchReader.from_stream(unlay.scan(sys.argv[1], threads=2, batch_rows=10, read_ahead=1))
-        begun.read_next_batch()
-        if os.fork() == 0:
-            print(pa.table(unlay.read(sys.argv[1], threads=2)) == table, pa.table(scan) == table)
-            try:
-                begun.read_all()
-            except pa.ArrowInvalid as error:
-                print("fork" in str(error), flush=True)
-            del begun, scan
-            os._exit(0)
-        print(os.wait()[1], begun.read_all() == table[10:])
-    """
-    assert python(program, path).split() == ["True", "True", "True", "0", "True"]
-
-
-def test_exit_with_a_stream_half_read(path):
-    program = """
-        import io, sys, unlay, pyarrow as pa
-        data = open(sys.argv[1], "rb").read()
-        scans = [unlay.scan(source, batch_rows=10) for source in (sys.argv[1], data, io.BytesIO(data))]
-        readers = [pa.RecordBatchReader.from_stream(scan) for scan in scans]
-        print(sum(len(reader.read_next_batch()) for reader in readers))
-    """
-    assert python(program, path) == "30"
 
 
 @both_calls

@@ -136,25 +136,57 @@ Test(scan_threads, eight_scans_share_a_file)
     unlay_file_close(file);
 }
 
-Test(scan_threads, a_forked_child_reads)
+typedef struct {
+    unlay_context *context;
+    atomic_bool stop;
+} churning;
+
+static void *hold_the_pools_lock(void *argument)
+{
+    churning *it = argument;
+    while (!it->stop) unlay_context_trim(it->context);
+    return NULL;
+}
+
+static bool child_reads(unlay_file *file, unlay_scan *inherited, struct ArrowArray *batch, uint64_t wanted)
 {
 #if defined(__SANITIZE_THREAD__)
-    const uint32_t threads_in_child = 1; /* ThreadSanitizer cannot start threads after a fork */
+    reading it = {.file = file, .threads = 1}; /* ThreadSanitizer cannot start threads after a fork */
 #else
-    const uint32_t threads_in_child = 4;
+    reading it = {.file = file, .threads = 4};
 #endif
-    const uint64_t wanted = plain_hash(TRIPS);
-    unlay_file *file = open_file(TRIPS, (unlay_context_options){.threads = 4});
-    expect_hash(file, (unlay_scan_options){0}, wanted, "in the parent");
-    const pid_t child = fork();
-    if (child == 0) {
-        reading it = {.file = file, .threads = threads_in_child};
-        alarm(120);
-        read_whole(&it);
-        _exit(it.status == UNLAY_OK && it.hash == wanted ? 0 : 1);
-    }
-    int result = -1;
-    cr_assert_eq(waitpid(child, &result, 0), child);
-    cr_expect_eq(result, 0);
+    alarm(120);
+    batch->release(batch);
+    const bool is_refused = pass_all(inherited, &error) == UNLAY_ERR_ARGUMENT && strstr(error.message, "fork");
+    unlay_scan_counters(inherited);
+    unlay_scan_close(inherited);
+    read_whole(&it);
     unlay_file_close(file);
+    return is_refused && it.status == UNLAY_OK && it.hash == wanted;
+}
+
+Test(scan_threads, a_child_forked_amid_work_reads_but_not_its_parents_scan)
+{
+    const uint64_t wanted = plain_hash(TRIPS);
+    churning churn = {.context = new_context((unlay_context_options){.threads = 4})};
+    unlay_file *file;
+    pthread_t other;
+    assert_ok(unlay_file_open(churn.context, TRIPS, NULL, &file, &error));
+    cr_assert_eq(pthread_create(&other, NULL, hold_the_pools_lock, &churn), 0);
+    for (int round = 0; round < 12; round++) {
+        unlay_scan *scan = open_scan(file, (unlay_scan_options){.batch_rows = 2000});
+        struct ArrowArray batch;
+        assert_ok(unlay_scan_next(scan, &batch, &error));
+        const pid_t child = fork();
+        if (child == 0) _exit(!child_reads(file, scan, &batch, wanted));
+        int result = -1;
+        cr_assert(waitpid(child, &result, 0) == child && result == 0, "round %d: %d", round, result);
+        batch.release(&batch);
+        assert_ok(pass_all(scan, &error));
+        unlay_scan_close(scan);
+    }
+    churn.stop = true;
+    pthread_join(other, NULL);
+    unlay_file_close(file);
+    unlay_context_close(churn.context);
 }
