@@ -126,6 +126,18 @@ static void restore_old_field(walk *w, ul_node *node, ul_span field)
     if (!w->disagrees) restore_old_type(w, node, take_item(&field));
 }
 
+static bool has_bare(const ul_node *node, unlay_type_id id)
+{
+    for (size_t i = 0; i < node->field.base.child_count; i++)
+        if (has_bare(ul_node_child(node, i), id)) return true;
+    return is_bare(node, id);
+}
+
+static bool may_have_interval(const ul_node *column, ul_span text)
+{
+    return has_bare(column, UNLAY_TYPE_INT64) && mentions(text, "\"interval ");
+}
+
 #ifdef UL_WITH_JANSSON
 /* Keys that the stored Arrow schema gave keep their values. */
 static unlay_status restore_metadata(const ul_draft *draft, ul_node *node, json_t *metadata)
@@ -186,20 +198,13 @@ static unlay_status restore_field(walk *w, ul_node *node, const json_t *field)
     return w->applies ? restore_metadata(w->draft, node, json_object_get(field, "metadata")) : UNLAY_OK;
 }
 
-static bool has_bare(const ul_node *node, unlay_type_id id)
-{
-    for (size_t i = 0; i < node->field.base.child_count; i++)
-        if (has_bare(ul_node_child(node, i), id)) return true;
-    return is_bare(node, id);
-}
-
 static bool may_gain(const ul_node *column, ul_span text)
 {
     for (ul_span rest = text; take_through(&rest, "metadata\"");)
         if (take(&rest, ":") && take(&rest, "{") && !take(&rest, "}")) return true;
     return (has_bare(column, UNLAY_TYPE_BINARY) && (mentions(text, "string") || mentions(text, "char("))) ||
            (has_bare(column, UNLAY_TYPE_INT32) && (mentions(text, "byte\"") || mentions(text, "short\""))) ||
-           (has_bare(column, UNLAY_TYPE_INT64) && mentions(text, "interval "));
+           may_have_interval(column, text);
 }
 
 static unlay_status restore_json_column(walk w, ul_node *column, ul_span text)
@@ -212,6 +217,15 @@ static unlay_status restore_json_column(walk w, ul_node *column, ul_span text)
     if (w.applies) status = restore_field(&w, column, field);
     json_decref(field);
     return status;
+}
+#else
+/* The other types hold the same values either way, but a cast would take an interval's count in any unit. */
+static unlay_status restore_json_column(walk w, ul_node *column, ul_span text)
+{
+    if (!may_have_interval(column, text)) return UNLAY_OK;
+    return ul_draft_blame(
+        w.draft, column->element,
+        ul_fail(w.draft->error, UNLAY_ERR_UNSUPPORTED, "Spark's intervals need a build with UNLAY_WITH_JANSSON on"));
 }
 #endif
 
@@ -251,9 +265,7 @@ unlay_status ul_spark_apply(ul_draft *draft)
     const walk start = {draft, .may_narrow = !ul_footer_value(draft->footer, UL_STORED_SCHEMA).data};
     for (size_t i = 0; i < wanted; i++) {
         if (is_old) restore_old_column(start, columns[i].node, columns[i].text);
-#ifdef UL_WITH_JANSSON
         else UL_TRY(restore_json_column(start, columns[i].node, columns[i].text));
-#endif
     }
     return UNLAY_OK;
 }

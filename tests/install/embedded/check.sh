@@ -45,5 +45,10 @@ rewrite+=(--compression none --no-checksums)
 needs XXHASH "${rewrite[@]}" --bloom-filters int32
 printf 'dummy=%032d\n' 0 >keys.txt
 needs OPENSSL "${rewrite[@]}" --keys keys.txt --footer-key dummy
+# The writer refuses Spark's key, so it is spelt out afterwards.
+$unlay rewrite "$plain" spark.parquet "${rewrite[@]:3}" --columns int64 --no-arrow-schema \
+    --metadata 'ORG.apache.spark.sql.parquet.row.metadata={"fields":[{"name":"int64","type":"interval day"}]}'
+LC_ALL=C sed -i s/ORG/org/ spark.parquet
+needs JANSSON check spark.parquet
 $unlay "${rewrite[@]}"
 cmp <($unlay cat "$plain") <($unlay cat out.parquet)
