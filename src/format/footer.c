@@ -7,7 +7,8 @@
 #include "format/shape.h"
 
 #define MAGIC_SIZE 4
-#define TRAILER_SIZE 8 /* the footer's length, then the magic */
+#define TRAILER_SIZE 8  /* the footer's length, then the magic */
+#define SMALLEST_PAGE 8 /* less than any data page's header */
 #define LARGEST_FIRST_READ (64 * UL_KIB)
 
 static unlay_status locate_chunks(const ul_footer *footer, ul_thrift *in, ul_row_group *group, ul_shapes *shapes,
@@ -106,6 +107,10 @@ static unlay_status parse_footer(ul_footer *footer, const unlay_file_options *op
     if (!footer->row_groups) return ul_corrupt(error, "the footer has no list of row groups");
     if (stated_rows > 0 && !footer->info.row_groups)
         return ul_corrupt(error, "the footer states %" PRId64 " rows but has no row groups", stated_rows);
+    /* A scan of no stored column would count up to any number. */
+    if ((uint64_t)footer->info.rows / INT32_MAX > footer->info.size / SMALLEST_PAGE)
+        return ul_corrupt(error, "%" PRId64 " rows cannot fit in a file of %" PRIu64 " bytes", footer->info.rows,
+                          footer->info.size);
     footer->info.columns = footer->schema.leaf_count;
     if (footer->column_orders.size != footer->info.columns) footer->column_orders = (ul_span){0};
     footer->quirks = ul_quirks_of(footer->info.created_by);
