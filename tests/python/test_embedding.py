@@ -80,11 +80,11 @@ def test_a_child_forked_amid_scans_reads_and_exits(lake):
         import os, signal, sys, threading, unlay, pyarrow as pa
 
         options = {"threads": 4, "batch_rows": 10_000, "read_ahead": 1}
-        path, stop = sys.argv[1], threading.Event()
-        table, idle, busy = unlay.read(path), unlay.scan([path], **options), unlay.scan(path, **options)
+        path = sys.argv[1]
+        table, idle, busy = pa.table(unlay.read(path)), unlay.scan([path], **options), unlay.scan(path, **options)
 
         def work():
-            while not stop.is_set():
+            while True:
                 unlay.read(path, **options)
 
         def refusal(call):
@@ -93,20 +93,18 @@ def test_a_child_forked_amid_scans_reads_and_exits(lake):
             except ValueError as error:
                 return str(error)
 
-        worker = threading.Thread(target=work)
-        worker.start()
+        threading.Thread(target=work, daemon=True).start()
         for _ in range(4):
             loop, stream = iter(busy), pa.RecordBatchReader.from_stream(busy)
             first = next(loop), stream.read_next_batch()
             if os.fork() == 0:
                 signal.alarm(100)
-                assert pa.table(unlay.read(path, threads=4)) == pa.table(idle) == pa.table(table)
+                assert pa.table(unlay.read(path, threads=4)) == pa.table(idle) == table
                 assert "fork" in refusal(lambda: next(loop)) and "fork" in refusal(stream.read_all)
                 del loop, stream
                 assert "fork" in refusal(lambda: iter(busy))
                 sys.exit()
             print(os.wait()[1], len(first[0]) + sum(map(len, loop)), flush=True)
-        stop.set()
     """
     assert python(program, lake / "clear").splitlines() == ["0 400000"] * 4
 

@@ -1,4 +1,5 @@
 /* Batches, the row cursor and the page API give the same values, in every string layout and batch size. */
+#include <pthread.h>
 #include <sys/stat.h>
 
 #include "files.h"
@@ -47,6 +48,21 @@ static void check_cursor(unlay_file *file, unlay_scan_options options, uint64_t 
     node_free(&found.root);
     schema.release(&schema);
     unlay_cursor_close(cursor);
+}
+
+static void *check_own_cursor(void *file)
+{
+    check_cursor(file, (unlay_scan_options){.batch_rows = 7}, plain_hash(NESTED), NESTED);
+    return NULL;
+}
+
+Test(levels_agree, for_eight_cursors_on_one_file)
+{
+    unlay_file *file = open_file(NESTED, (unlay_context_options){0});
+    pthread_t threads[8];
+    for (size_t i = 0; i < 8; i++) cr_assert_eq(pthread_create(&threads[i], NULL, check_own_cursor, file), 0);
+    for (size_t i = 0; i < 8; i++) pthread_join(threads[i], NULL);
+    unlay_file_close(file);
 }
 
 /* One leaf's hash, as the page API gives it. */

@@ -103,10 +103,13 @@ Test(scan_sources, a_file_cut_while_open_is_an_error_that_repeats)
     unlay_scan *scan = open_scan(file, (unlay_scan_options){.batch_rows = 1000});
     bool ended;
     assert_ok(pass_batch(scan, &ended, &error));
-    cr_assert_eq(truncate(path, 100000), 0);
+    cr_assert_eq(truncate(path, 100), 0);
     unlink(path);
     expect_failure(pass_all(scan, &error), UNLAY_ERR_IO, path);
-    expect_failure(pass_all(scan, &error), UNLAY_ERR_IO, "row group");
+    expect_failure(pass_all(scan, &error), UNLAY_ERR_IO, "while it was open");
+    unlay_scan_close(scan);
+    scan = open_scan(file, (unlay_scan_options){0});
+    expect_failure(pass_all(scan, &error), UNLAY_ERR_IO, "row group 0");
 
     struct ArrowArrayStream stream;
     struct ArrowArray batch;
