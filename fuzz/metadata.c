@@ -102,14 +102,12 @@ static void check_footer(ul_span file, const ul_footer *footer, ul_arena *arena)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const ul_span input = {data, size};
-    const unlay_scan_options no_rows = {.struct_size = sizeof no_rows, .has_limit = true};
     unlay_file *file;
-    unlay_scan *scan;
     unlay_error error;
     raw_bytes seen = {0};
     if (!went_well(unlay_file_open_memory(best_context(), input, NULL, &file, &error), &error, &seen)) return 0;
     check_footer(input, &file->footer, &file->arena);
-    if (went_well(unlay_scan_open(file, &no_rows, &scan, &error), &error, &seen)) read_scan(scan, &seen);
+    read_schema(file);
     unlay_file_close(file);
     return 0;
 }

@@ -36,6 +36,9 @@ static ul_span to_base64(ul_span bytes)
     return (ul_span){text, size};
 }
 
+/* Rows take far longer than the parsers do. */
+static bool reads_rows(ul_span input) { return ul_hash(input, 2) % 16 == 0; }
+
 static void read_input(unlay_context *context, ul_span input, raw_bytes *seen)
 {
     const size_t length = strnlen((const char *)input.data + 1, input.size - 1);
@@ -45,14 +48,17 @@ static void read_input(unlay_context *context, ul_span input, raw_bytes *seen)
     unlay_file *file = open_sample(context, input.data[0] % SAMPLE_COLUMNS);
     file->footer.info.metadata = pairs;
     file->footer.info.metadata_count = pairs[1].value.size ? 2 : 1;
-    read_file(file, ul_hash(input, 1), seen);
+    if (reads_rows(input)) read_file(file, ul_hash(input, 1), seen);
+    else read_schema(file);
     unlay_file_close(file);
     for (size_t i = 0; i < UL_COUNT(pairs); i++) free_copy(pairs[i].value);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    if (size) on_every_tier(read_input, (ul_span){data, size});
+    const ul_span input = {data, size};
+    if (size && reads_rows(input)) on_every_tier(read_input, input);
+    else if (size) read_input(best_context(), input, NULL);
     return 0;
 }
 

@@ -57,6 +57,9 @@ bool went_well(unlay_status status, const unlay_error *error, raw_bytes *seen);
 /* Validates the schema and the first batches, and closes the scan. */
 void read_scan(unlay_scan *scan, raw_bytes *seen);
 
+/* Validates the schema alone. */
+void read_schema(unlay_file *file);
+
 /* Scans in one of many ways: plainly, with a filter, by ranges of rows, to other types. */
 void read_file(unlay_file *file, uint64_t choices, raw_bytes *seen);
 

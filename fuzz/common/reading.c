@@ -79,6 +79,15 @@ void read_scan(unlay_scan *scan, raw_bytes *seen)
     unlay_scan_close(scan);
 }
 
+void read_schema(unlay_file *file)
+{
+    const unlay_scan_options no_rows = {.struct_size = sizeof no_rows, .has_limit = true};
+    unlay_scan *scan;
+    unlay_error error;
+    raw_bytes seen = {0};
+    if (went_well(unlay_scan_open(file, &no_rows, &scan, &error), &error, &seen)) read_scan(scan, &seen);
+}
+
 /* Gives fields other types, names that the file lacks, or no nulls. */
 static void alter(struct ArrowSchema *field, uint64_t *choices)
 {
