@@ -34,7 +34,7 @@ static unlay_status add_element(tree *t, const char *name, ul_repetition repetit
 {
     at->elements_above++;
     UL_TRY(ul_limit_check(t->arena->pool, schema_depth, at->elements_above, t->error,
-                          "column %.200s: it is nested too deep", t->path[0]->base.name));
+                          "column %.200s: it is nested too deep", at->fields_above ? t->path[0]->base.name : name));
     ul_element *element = t->unused++;
     *element = (ul_element){.name = ul_span_of(name),
                             .parent = at->parent,
