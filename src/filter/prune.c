@@ -56,19 +56,29 @@ static unlay_status push_every_row(pruning *p)
     return UNLAY_OK;
 }
 
+size_t ul_ranges_intersect(unlay_row_ranges a, int64_t shift, unlay_row_ranges b, unlay_row_range *out)
+{
+    size_t count = 0;
+    for (size_t i = 0, k = 0; i < a.count && k < b.count;) {
+        unlay_row_range common = {a.ranges[i].start - shift, a.ranges[i].stop - shift};
+        if (common.start < b.ranges[k].start) common.start = b.ranges[k].start;
+        if (common.stop < b.ranges[k].stop) i++;
+        else common.stop = b.ranges[k++].stop;
+        if (common.start < common.stop) out[count++] = common;
+    }
+    return count;
+}
+
 /* Replaces the two lists on top, which start at `first` and `second`, by their intersection or their union. */
 static unlay_status combine(pruning *p, size_t first, size_t second, bool intersect)
 {
     const size_t end = p->count;
     UL_TRY(reserve(p, end - first));
     const unlay_row_range *ranges = p->ranges;
-    size_t a = first, b = second;
-    while (intersect && a < second && b < end) {
-        const int64_t start = ranges[ranges[a].start > ranges[b].start ? a : b].start;
-        const int64_t stop = ranges[ranges[a].stop < ranges[b].stop ? a++ : b++].stop;
-        append(p, end, (unlay_row_range){start, stop});
-    }
-    while (!intersect && (a < second || b < end))
+    if (intersect)
+        p->count += ul_ranges_intersect((unlay_row_ranges){ranges + first, second - first}, 0,
+                                        (unlay_row_ranges){ranges + second, end - second}, p->ranges + end);
+    for (size_t a = first, b = second; !intersect && (a < second || b < end);)
         append(p, end, ranges[b == end || (a < second && ranges[a].start < ranges[b].start) ? a++ : b++]);
     memmove(p->ranges + first, ranges + end, (p->count - end) * sizeof *ranges);
     p->count -= end - first;

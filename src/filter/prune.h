@@ -16,3 +16,7 @@ typedef struct {
  * out; only I/O, memory and decryption fail. It adds to bytes_read and to the counters of what it pruned. */
 unlay_status ul_prune(const ul_pruner *pruner, size_t row_group, ul_arena *arena, unlay_row_ranges *out,
                       unlay_counters *counters, unlay_error *error);
+
+/* The common part of two sorted lists, after `shift` is taken from the first one's numbers. `out` has room for both.
+ * Returns its count. */
+size_t ul_ranges_intersect(unlay_row_ranges a, int64_t shift, unlay_row_ranges b, unlay_row_range *out);

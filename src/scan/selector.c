@@ -11,24 +11,6 @@
 static int64_t later(int64_t a, int64_t b) { return a > b ? a : b; }
 static int64_t earlier(int64_t a, int64_t b) { return a < b ? a : b; }
 
-/* The common part of two sorted lists, after `shift` is taken from the first one's numbers. */
-static unlay_status intersect(unlay_row_ranges a, int64_t shift, unlay_row_ranges b, ul_arena *arena,
-                              unlay_row_ranges *out, unlay_error *error)
-{
-    unlay_row_range *both;
-    size_t count = 0;
-    UL_TRY(ul_arena_new(arena, a.count + b.count, sizeof *both, &both, error));
-    for (size_t i = 0, k = 0; i < a.count && k < b.count;) {
-        const unlay_row_range common = {later(a.ranges[i].start - shift, b.ranges[k].start),
-                                        earlier(a.ranges[i].stop - shift, b.ranges[k].stop)};
-        if (common.start < common.stop) both[count++] = common;
-        if (a.ranges[i].stop - shift < b.ranges[k].stop) i++;
-        else k++;
-    }
-    *out = (unlay_row_ranges){both, count};
-    return UNLAY_OK;
-}
-
 /* Those of the sorted ranges that reach into [start, stop). */
 static unlay_row_ranges touching(unlay_row_ranges all, int64_t start, int64_t stop)
 {
@@ -70,7 +52,9 @@ unlay_status ul_selector_open(ul_selector *self, const ul_plan *plan, size_t row
                                   plan->mapping->filter_columns, plan->condition};
         UL_TRY(ul_prune(&pruner, row_group, arena, &possible, &workspace->counters, error));
     }
-    UL_TRY(intersect(asked, first, possible, arena, &self->candidates, error));
+    unlay_row_range *both;
+    UL_TRY(ul_arena_new(arena, asked.count + possible.count, sizeof *both, &both, error));
+    self->candidates = (unlay_row_ranges){both, ul_ranges_intersect(asked, first, possible, both)};
     if (!self->candidates.count) return UNLAY_OK;
 
     const size_t span =
