@@ -20,6 +20,7 @@ typedef enum {
     UL_QUIRK_TOO_FEW_NULLS = 1 << 6,
     UL_QUIRK_TOO_MANY_NULLS = 1 << 7,
     UL_QUIRK_MERGES_BOUNDS_WRONGLY = 1 << 8,
+    UL_QUIRK_INDEXED_PAGES_SPLIT_ROWS = 1 << 9,
 } ul_quirk;
 
 /* The numbers are those of the format's ColumnOrder union. */

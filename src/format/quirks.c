@@ -38,6 +38,15 @@ static const struct {
     {"Polars", VERSION(2, 2, 0), UL_QUIRK_TOO_MANY_NULLS},
 };
 
+/* With an offset index, pages must start with a row. Arrow's Rust and Go writers and others have broken that rule,
+ * under any name that their callers chose, and the index does not show it. So it is those that keep it that are listed.
+ */
+static const struct {
+    const char *writer;
+    uint32_t since;
+} keep_rows_whole[] = {
+    {"parquet-mr", 0}, {"parquet-cpp-arrow", 0}, {"parquet-rs", VERSION(41, 0, 0)}, {"Polars", 0}, {"unlay", 0}};
+
 /* Up to three numbers with dots between them, from the start of `text`; 0 if there are none. */
 static uint32_t parse_version(ul_span text)
 {
@@ -73,7 +82,11 @@ static bool is_older(ul_span created_by, const char *writer, uint32_t version)
 
 uint32_t ul_quirks_of(ul_span created_by)
 {
-    uint32_t found = 0;
+    uint32_t found = UL_QUIRK_INDEXED_PAGES_SPLIT_ROWS;
+    for (size_t i = 0; i < UL_COUNT(keep_rows_whole); i++)
+        if (is_older(created_by, keep_rows_whole[i].writer, UINT32_MAX) &&
+            stated_version(created_by) >= keep_rows_whole[i].since)
+            found = 0;
     for (size_t i = 0; i < UL_COUNT(quirks); i++)
         if (is_older(created_by, quirks[i].writer, quirks[i].fixed_in)) found |= (uint32_t)quirks[i].quirk;
     return found;

@@ -45,7 +45,9 @@ unlay_status ul_leaf_sources_index(ul_leaf_source *sources, size_t count, const 
     UL_TRY(ul_arena_new(arena, count, sizeof *bytes, &bytes, error));
     for (size_t i = 0; i < count; i++) {
         const ul_chunk *chunk = &sources[i].chunk;
-        if (chunk->offset_index.size && chunk->offset_index.size < chunk->info.compressed_size)
+        const bool may_split_rows = sources[i].reader.pages.column->description.max_repetition &&
+                                    plan->file->footer.quirks & UL_QUIRK_INDEXED_PAGES_SPLIT_ROWS;
+        if (!may_split_rows && chunk->offset_index.size && chunk->offset_index.size < chunk->info.compressed_size)
             requests[wanted++] = (ul_request){chunk->offset_index, &bytes[i]};
     }
     unlay_status status =

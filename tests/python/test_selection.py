@@ -94,9 +94,13 @@ def test_skipping_a_row_that_spans_pages():
     assert found(file, "l IS NOT NULL") == [0, 1]
 
 
-def test_an_offset_index_over_a_row_that_spans_pages_loses_no_items():
+@pytest.mark.parametrize("writer", ["parquet-rs version 40.0.0", "parquet-go version 18.4.0", "mine", None])
+def test_an_offset_index_over_a_row_that_spans_pages_loses_no_items(writer):
     pages = Page([0, 1, 2], repetitions=[0, 0, 1]), Page([3, 4], repetitions=[1, 0]), Page([5] * 64)
-    file = single(LIST, *pages, offset_index={})
+    file = single(LIST, *pages, offset_index={}, footer={"created_by": writer})
+    for row, items in enumerate([[0], [1, 2, 3], [4], [5]]):
+        assert values(file, rows=[(row, row + 1)]) == [items]
+    file = single(LIST, *pages, offset_index={}, footer={"created_by": "parquet-rs version 41.0.0"})
     assert "offset index" in failure(file, "corrupt", rows=[(1, 3)])
     assert read(file, rows=[(1, 3)], pruning=False)["l"].to_pylist() == [[1, 2, 3], [4]]
 
