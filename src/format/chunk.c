@@ -161,8 +161,8 @@ static int64_t first_page_offset(const stored_chunk *chunk)
 /* Beside RLE_DICTIONARY, a listed PLAIN may be the dictionary page's or a data page's, so it proves nothing. */
 static bool is_all_dictionary(const stored_chunk *chunk)
 {
-    const uint32_t indices = BIT(UNLAY_PLAIN_DICTIONARY) | BIT(UNLAY_RLE_DICTIONARY);
-    if (chunk->data_page_encodings) return !(chunk->data_page_encodings & ~indices);
+    if (chunk->data_page_encodings) return !(chunk->data_page_encodings & ~UL_DICTIONARY_ENCODINGS);
+    if (chunk->physical == UNLAY_BOOLEAN) return false; /* RLE may then be that of values */
     return (chunk->encodings & ~(BIT(UNLAY_RLE) | BIT(UNLAY_BIT_PACKED))) == BIT(UNLAY_PLAIN_DICTIONARY);
 }
 

@@ -21,6 +21,8 @@ typedef enum {
     UL_QUIRK_TOO_MANY_NULLS = 1 << 7,
     UL_QUIRK_MERGES_BOUNDS_WRONGLY = 1 << 8,
     UL_QUIRK_INDEXED_PAGES_SPLIT_ROWS = 1 << 9,
+    UL_QUIRK_WRONG_DICTIONARY_BOUNDS = 1 << 10,
+    UL_QUIRK_WRONG_STRING_DICTIONARY_BOUNDS = 1 << 11,
 } ul_quirk;
 
 /* The numbers are those of the format's ColumnOrder union. */
@@ -52,6 +54,9 @@ typedef struct {
     ul_keyring *keys; /* NULL unless the file is encrypted */
     ul_seal seal;     /* the footer's own, if keys were given */
 } ul_footer;
+
+/* Among a chunk's `encodings`. */
+#define UL_DICTIONARY_ENCODINGS (1u << UNLAY_PLAIN_DICTIONARY | 1u << UNLAY_RLE_DICTIONARY)
 
 typedef struct {
     unlay_chunk_info info;               /* offset and compressed_size lie inside the file, or the size is 0 */

@@ -30,10 +30,14 @@ static const struct {
     {"parquet-mr", VERSION(1, 10, 0), UL_QUIRK_WRONG_FLOAT_BOUNDS},
     {"parquet-cpp", VERSION(1, 4, 0), UL_QUIRK_WRONG_FLOAT_BOUNDS},
     {"Polars", VERSION(2, 2, 0), UL_QUIRK_WRONG_FLOAT_BOUNDS},
+    /* A categorical's bounds are in the order of its categories. */
+    {"fastparquet-python", UINT32_MAX, UL_QUIRK_WRONG_DICTIONARY_BOUNDS},
+    /* GH-15042: of several arrays that share a dictionary, only the first is looked at. */
+    {"parquet-cpp-arrow", VERSION(11, 0, 0), UL_QUIRK_WRONG_STRING_DICTIONARY_BOUNDS},
     /* Some nulls go uncounted: Arrow's, for one, in columns that it was given as dictionaries. */
     {"parquet-mr", VERSION(1, 10, 0), UL_QUIRK_TOO_FEW_NULLS},
     {"parquet-cpp", UINT32_MAX, UL_QUIRK_TOO_FEW_NULLS},
-    {"parquet-cpp-arrow", VERSION(6, 0, 0), UL_QUIRK_TOO_FEW_NULLS},
+    {"parquet-cpp-arrow", VERSION(11, 0, 0), UL_QUIRK_TOO_FEW_NULLS},
     /* Each page of a dictionary column counts the nulls of the whole chunk. */
     {"Polars", VERSION(2, 2, 0), UL_QUIRK_TOO_MANY_NULLS},
 };

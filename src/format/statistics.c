@@ -78,6 +78,8 @@ ul_summary ul_chunk_summary(const ul_chunk *chunk, const ul_trust *trust)
         claims.min.data || claims.max.data || legacy_min.data || legacy_max.data || claims.nan_count > 0;
     claims.has_only_nulls =
         !shows_values && claims.null_count == chunk->info.rows && claims.null_count == chunk->info.entries;
+    if (trust->dictionary_spoils_bounds && chunk->info.encodings & UL_DICTIONARY_ENCODINGS)
+        return ul_claims_check(&claims, trust, UL_TRUST_NEVER);
     if (trust->bounds && (claims.min.data || claims.max.data)) return ul_claims_check(&claims, trust, trust->bounds);
     claims.min = legacy_min;
     claims.max = legacy_max;

@@ -21,6 +21,7 @@ typedef struct {
     ul_sort sort;
     size_t width; /* of a bound; 0 for byte strings, which may be cut short */
     ul_bounds_trust bounds, legacy_bounds, page_bounds;
+    bool dictionary_spoils_bounds;
     bool is_required;      /* and so is all above it */
     bool shows_no_nulls;   /* a count of 0 is right */
     bool shows_only_nulls; /* a count of every row is right */

@@ -78,6 +78,9 @@ ul_trust ul_trust_of(const ul_footer *footer, size_t column)
         .bounds = is_merged_well ? bounds : UL_TRUST_NEVER,
         .legacy_bounds = is_merged_well ? trust_in_legacy(leaf, sort, quirks) : UL_TRUST_NEVER,
         .page_bounds = bounds,
+        .dictionary_spoils_bounds =
+            quirks & UL_QUIRK_WRONG_DICTIONARY_BOUNDS ||
+            (quirks & UL_QUIRK_WRONG_STRING_DICTIONARY_BOUNDS && leaf->physical == UNLAY_BYTE_ARRAY),
         .is_required = is_required,
         .shows_no_nulls = !is_repeated && parents_are_required && !(quirks & UL_QUIRK_TOO_FEW_NULLS),
         .shows_only_nulls = !is_repeated && !is_required && !(quirks & UL_QUIRK_TOO_MANY_NULLS),

@@ -222,6 +222,27 @@ def test_plain_page_after_a_dictionary(has_encoding_stats):
     assert found(file, "x = 'z'") == [2]
 
 
+def test_booleans_that_fall_back_from_a_dictionary_to_runs():
+    pages = Dictionary([False], "PLAIN_DICTIONARY"), Page([0], "PLAIN_DICTIONARY"), Page([True], "RLE")
+    assert found(single(leaf("x", "BOOLEAN"), *pages), "x = true") == [1]
+
+
+def test_arrow_10_looks_only_at_the_first_array_of_a_dictionary():
+    pages = Dictionary(["a", "z"]), Page([0, 1, None], "RLE_DICTIONARY")
+    footer = {"created_by": "parquet-cpp-arrow version 10.0.1"}
+    file = single(STRING, *pages, footer=footer, **statistics("BYTE_ARRAY", "a", "a", 0))
+    assert (found(file, "x = 'z'"), found(file, "x IS NULL")) == ([1], [2])
+    file = single(INT32, Dictionary([1]), Page([0], "RLE_DICTIONARY"), footer=footer, **statistics("INT32", 1, 1))
+    assert pruned(file, "x = 9") == {"statistics": 1}
+
+
+def test_fastparquet_bounds_a_categorical_by_its_first_and_last_category():
+    options = {"footer": {"created_by": "fastparquet-python version 2026.11.0 (build 0)"}}
+    options |= statistics("INT32", 1, 5, legacy=True)
+    assert found(single(INT32, Dictionary([1, 9, 5]), Page([0, 1, 2], "RLE_DICTIONARY"), **options), "x = 9") == [1]
+    assert pruned(single(INT32, Page([1, 5]), **options), "x = 9") == {"statistics": 1}
+
+
 def test_page_of_nulls_has_no_bounds():
     pages = Page([1, 2]), Page([None, None]), Page([3, None])
     file = single(INT32, *pages, **page_index("INT32", [(1, 2), None, (3, 3)], [0, 2, 1]))
