@@ -60,19 +60,25 @@ static unlay_status values_array(ul_vector *vector, struct ArrowArray *out, unla
     return UNLAY_OK;
 }
 
+static unlay_status keep_dictionary(ul_leaf_output *leaf, unlay_error *error)
+{
+    const ul_vector *vector = &leaf->vector;
+    ul_vector entries = {.column = vector->column};
+    unlay_status status = ul_append_dictionary(&entries, vector->dictionary, 0, vector->dictionary->count, error);
+    if (!status) status = values_array(&entries, &leaf->dictionary, error);
+    ul_vector_clear(&entries);
+    /* Perhaps no wanted row has the entry that the cast refuses. */
+    leaf->is_refused = status == UNLAY_ERR_VALUE;
+    return leaf->is_refused ? UNLAY_OK : status;
+}
+
 static unlay_status dictionary_array(ul_vector *vector, struct ArrowArray *kept, struct ArrowArray *out,
                                      unlay_error *error)
 {
     ul_vector entries = {.column = vector->column};
     ul_builder indices = {0};
-    unlay_status status = UNLAY_OK;
-    if (!vector->holds_indices) {
-        /* The file's dictionary is absent here or of no use, so this batch gets one of its own. */
-        status = ul_distinct(vector, &entries, &indices, error);
-    } else if (!kept->release) {
-        status = ul_append_dictionary(&entries, vector->dictionary, 0, vector->dictionary->count, error);
-        if (!status) status = values_array(&entries, kept, error);
-    }
+    /* Where the file's dictionary is absent or of no use, the batch gets one of its own. */
+    unlay_status status = vector->holds_indices ? UNLAY_OK : ul_distinct(vector, &entries, &indices, error);
     if (!status) status = open_array(vector, 2, out, error);
     if (!status) {
         ul_array_set(out, 1, ul_builder_take(vector->holds_indices ? &vector->values : &indices));
@@ -89,6 +95,8 @@ unlay_status ul_leaf_array(ul_leaf_output *leaf, bool as_dictionary, struct Arro
 {
     ul_vector *vector = &leaf->vector, cast;
     if (!as_dictionary) return values_array(vector, out, error);
+    if (vector->holds_indices && !leaf->dictionary.release && !leaf->is_refused) UL_TRY(keep_dictionary(leaf, error));
+    if (leaf->is_refused) UL_TRY(ul_vector_resolve(vector, error));
     if (vector->holds_indices || !vector->column->cast) return dictionary_array(vector, &leaf->dictionary, out, error);
     unlay_status status = ul_cast_vector(vector, &cast, error);
     if (!status) status = dictionary_array(&cast, &leaf->dictionary, out, error);

@@ -261,6 +261,15 @@ def test_dictionary_output(use_dictionary):
     assert got.to_pylist() == [item and str(item) for item in items]
 
 
+@pytest.mark.parametrize("batch_rows", [2, 100])
+def test_a_dictionary_entry_that_no_wanted_row_has_need_not_fit(batch_rows):
+    source = file_of([3, None, -20, 3, 1000], pa.int32())
+    options = {"schema": wanting(pa.int8()), "dictionary": ["x"], "batch_rows": batch_rows}
+    got = column(source, rows=[(0, 4)], **options)
+    assert (got.type, got.to_pylist()) == (pa.dictionary(pa.int32(), pa.int8()), [3, None, -20, 3])
+    assert "1000" in failure(source, "value", **options)
+
+
 FALL_BACK = 1699164000  # in New York, 02:00 on 2023-11-05 became 01:00
 MINUTES = [(FALL_BACK + 60 * minute) * 1000 + 1 for minute in range(-500, 500)]
 RISING = range(-500, 500)
