@@ -41,34 +41,14 @@ static const char *fault_in(const unlay_predicate *p)
     return NULL;
 }
 
-static unlay_status gather_names(const unlay_predicate *p, size_t depth, ul_pool *pool, ul_builder *names,
-                                 unlay_error *error)
+unlay_status ul_predicate_check(const unlay_predicate *p, size_t depth, ul_pool *pool, unlay_error *error)
 {
     const char *fault = fault_in(p);
     if (fault) return ul_fail(error, UNLAY_ERR_ARGUMENT, "a part of the predicate has %s", fault);
     /* One pair of brackets can make three levels, and there are up to six outside all. */
     UL_TRY(ul_limit_check(pool, filter_depth, (ul_max(depth, 4) - 4) / 3, error, "the predicate nests too deep"));
-    if (p->op > UNLAY_NOT) return ul_builder_append(names, pool, p->path, sizeof *p->path, error);
-    for (size_t i = 0; i < p->child_count; i++) UL_TRY(gather_names(&p->children[i], depth + 1, pool, names, error));
-    return UNLAY_OK;
-}
-
-static int by_text(const void *a, const void *b) { return strcmp(*(const char *const *)a, *(const char *const *)b); }
-
-unlay_status ul_filter_columns(const unlay_predicate *predicate, ul_arena *arena, unlay_names *out, unlay_error *error)
-{
-    ul_builder all = {0};
-    const char **names = NULL;
-    unlay_status status = gather_names(predicate, 0, arena->pool, &all, error);
-    const size_t count = all.size / sizeof *names;
-    if (!status) status = ul_arena_new(arena, count, sizeof *names, &names, error);
-    if (!status) ul_copy(names, all.data, all.size);
-    ul_builder_release(&all);
-    UL_TRY(status);
-    qsort(names, count, sizeof *names, by_text);
-    *out = (unlay_names){names, 0};
-    for (size_t i = 0; i < count; i++)
-        if (!i || strcmp(names[i], names[out->count - 1]) != 0) names[out->count++] = names[i];
+    for (size_t i = 0; p->op <= UNLAY_NOT && i < p->child_count; i++)
+        UL_TRY(ul_predicate_check(&p->children[i], depth + 1, pool, error));
     return UNLAY_OK;
 }
 

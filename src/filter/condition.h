@@ -32,11 +32,10 @@ UL_INLINE ul_condition ul_condition_constant(bool truth) { return (ul_condition)
 /* Parses into an arena. */
 unlay_status ul_predicate_parse(const char *sql, ul_arena *arena, unlay_predicate *out, unlay_error *error);
 
-/* Checks a caller's tree, and lists the top-level columns that it names, once each, for ul_schema_build.
- * `names` is not NULL even if there are none. */
-unlay_status ul_filter_columns(const unlay_predicate *predicate, ul_arena *arena, unlay_names *out, unlay_error *error);
+/* Checks a caller's tree, whose root has depth 0. */
+unlay_status ul_predicate_check(const unlay_predicate *predicate, size_t depth, ul_pool *pool, unlay_error *error);
 
-/* `root` has those columns, with their units settled. With `partitions_only` it need not, and every test of another
+/* `root` has the tested fields, with their units settled. With `partitions_only` it need not, and every test of another
  * column than a partition counts as true. Nothing points into `predicate` after. */
 unlay_status ul_filter_bind(const unlay_predicate *predicate, const ul_field *root, bool partitions_only,
                             ul_arena *arena, ul_condition *out, unlay_error *error);

@@ -80,7 +80,9 @@ static unlay_status take_filter(ul_query *query, const unlay_scan_options *optio
     query->tested_options = *options;
     query->tested_options.strings = UNLAY_STRINGS_VIEW;
     query->tested_options.dictionary = (unlay_names){0};
-    return ul_filter_columns(both, &query->arena, &query->tested_options.columns, error);
+    query->tested_options.columns = (unlay_names){ul_tested_columns, 0};
+    query->tested_options.predicate = both;
+    return ul_predicate_check(both, 0, query->arena.pool, error);
 }
 
 unlay_status ul_query_start(ul_query *query, unlay_context *context, const unlay_scan_options *options,

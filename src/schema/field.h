@@ -60,6 +60,9 @@ typedef struct {
         *by_ordinal; /* if it was matched to a projection: what each of its fields became, or the constant above it */
 } ul_schema;
 
+/* As the names in the options' `columns`, it stands for the fields that their predicate tests. */
+extern const char *const ul_tested_columns[];
+
 /* Builds the wanted columns and no others. Everything lives in `arena`. An INT96 leaf
  * whose unit neither the options nor the stored Arrow schema give has UNLAY_UNIT_AUTO, in both its
  * field and its description, for the caller to settle. */

@@ -206,11 +206,36 @@ static unlay_status mark_all(ul_draft *draft)
     return UNLAY_OK;
 }
 
+const char *const ul_tested_columns[] = {NULL};
+
+/* Where a path leads no further, all of that field is kept, and binding the filter says what is wrong. */
+static unlay_status mark_tested(ul_draft *draft, const unlay_predicate *p)
+{
+    if (p->op <= UNLAY_NOT) {
+        for (size_t i = 0; i < p->child_count; i++) UL_TRY(mark_tested(draft, &p->children[i]));
+        return UNLAY_OK;
+    }
+    ul_node *node;
+    UL_TRY(ul_select_resolve(draft, (unlay_names){p->path, 1}, 0, &node));
+    size_t depth = 1;
+    for (; depth < p->path_length && ul_node_type(node) == UNLAY_TYPE_STRUCT; depth++) {
+        search s = {.draft = draft, .path = ul_span_of(p->path[depth])};
+        ul_node *child = member_named(&s, node, s.path);
+        UL_TRY(s.status);
+        if (!child) break;
+        node = child;
+    }
+    /* To tell a struct's nulls, matching adds a leaf of its own. */
+    node->is_named |= draft->footer || depth < p->path_length;
+    return keep(draft, node);
+}
+
 unlay_status ul_select_mark(ul_draft *draft)
 {
     const unlay_scan_options *options = draft->options;
     ul_node *node = draft->root;
     if (!options->columns.names) UL_TRY(mark_all(draft));
+    if (options->columns.names == ul_tested_columns) UL_TRY(mark_tested(draft, options->predicate));
     for (size_t i = 0; options->columns.names && i < options->columns.count; i++) {
         UL_TRY(ul_select_resolve(draft, options->columns, i, &node));
         if (node->is_named)

@@ -12,7 +12,7 @@ import random
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from reading import failure, read, written
+from reading import failure, found, read, written
 
 LEAVES = {
     "int32": (pa.int32(), [-7, 0, 1, 2]),
@@ -170,6 +170,13 @@ def test_a_struct_whose_wanted_children_are_all_missing_keeps_its_nullness():
     assert read(source, schema=wanted).to_pydict() == {"s": [empty, None, empty], "l": [[empty, None], None, []]}
     assert read(source, schema=wanted, filter="s IS NULL", columns=["s.new"]).to_pylist() == [{"s": None}]
     assert len(read(source, schema=wanted, filter="s.new IS NULL", columns=[])) == 3
+
+
+@pytest.mark.parametrize(("condition", "rows"), [("s.a = 2", [2]), ("s IS NULL", [1]), ("s.t IS NULL", [1, 2])])
+def test_a_filter_matches_only_the_fields_that_it_tests(condition, rows):
+    file = written(pa.table({"s": [{"a": 1, "b": [1], "t": {"c": [1]}}, None, {"a": 2}]}))
+    wanted = pa.schema({"s": pa.struct({"a": pa.int64(), "b": pa.string(), "t": pa.struct({"c": pa.string()})})})
+    assert found(file, condition, schema=wanted) == rows
 
 
 def test_an_exact_name_wins_and_two_loose_ones_are_an_error():
