@@ -9,6 +9,7 @@ static const ul_encoding *const encodings[] = {
     [UNLAY_DELTA_BYTE_ARRAY] = &ul_delta_byte_array,
     [UNLAY_RLE_DICTIONARY] = &ul_dictionary_indices,
     [UNLAY_BYTE_STREAM_SPLIT] = &ul_byte_stream_split,
+    [UNLAY_ALP] = &ul_alp_floats,
 };
 
 static const ul_encoding *find(unlay_encoding encoding)
@@ -49,7 +50,7 @@ unlay_status ul_values_skip_by_reading(ul_values *values, size_t n, unlay_error 
 bool ul_encoding_can_write(unlay_encoding encoding, unlay_physical physical)
 {
     const ul_encoding *found = find(encoding);
-    return found && found->types >> physical & 1;
+    return found && encoding != UNLAY_ALP && found->types >> physical & 1;
 }
 
 unlay_status ul_values_transcode(unlay_encoding encoding, const ul_plain_values *values, ul_builder *out,

@@ -35,6 +35,11 @@ typedef struct {
 #define UL_TYPE(name) (1u << UNLAY_##name)
 #define UL_ALL_TYPES 0xffu
 
+typedef struct {
+    size_t count, vector_size;
+    size_t decoded_end; /* the position after the vector that is at hand */
+} ul_alp;
+
 struct ul_values {
     /* Set once, by the owner. */
     const ul_kernels *kernels;
@@ -51,18 +56,19 @@ struct ul_values {
     union {
         ul_hybrid hybrid;
         ul_delta delta;
+        ul_alp alp;
         struct {
             ul_delta lengths, prefixes;
         } strings;
     } state;
 
-    /* DELTA_BYTE_ARRAY's strings, which end with the latest one. */
+    /* DELTA_BYTE_ARRAY's strings, which end with the latest one; or ALP's vector, which is not counted in the size. */
     ul_builder joined;
     size_t latest_length;
 };
 
 extern const ul_encoding ul_plain, ul_rle_booleans, ul_dictionary_indices, ul_delta_binary_packed,
-    ul_delta_length_byte_array, ul_delta_byte_array, ul_byte_stream_split;
+    ul_delta_length_byte_array, ul_delta_byte_array, ul_byte_stream_split, ul_alp_floats;
 
 unlay_status ul_values_open(ul_values *values, unlay_encoding encoding, ul_span in, size_t entries, unlay_error *error);
 void ul_values_release(ul_values *values);

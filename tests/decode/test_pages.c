@@ -168,7 +168,7 @@ Test(pages, damage_is_an_error)
     expect_failure(decode(DATA_PAGE(UNLAY_RLE_DICTIONARY, 1, 33, 0x02, 0, 0, 0, 0, 0)), UNLAY_ERR_CORRUPT, "");
     expect_failure(push(page_of(UNLAY_DICTIONARY_PAGE, UNLAY_PLAIN, INT32_MAX, BODY(5, 0, 0, 0))), UNLAY_ERR_CORRUPT,
                    "");
-    expect_failure(decode(DATA_PAGE(UNLAY_ALP, 1, 0, 0, 0, 0)), UNLAY_ERR_UNSUPPORTED, "ALP");
+    expect_failure(decode(DATA_PAGE(UNLAY_BIT_PACKED, 1, 0, 0, 0, 0)), UNLAY_ERR_UNSUPPORTED, "BIT_PACKED");
 }
 
 Test(pages, text_is_validated_value_by_value)

@@ -3,11 +3,12 @@
 import random
 import struct
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from craft import Dictionary, Page, group, leaf, single, text
 from craft import values as encode
-from reading import column, values
+from reading import column, failure, values
 
 
 @pytest.mark.parametrize("width", range(33))
@@ -108,3 +109,46 @@ def test_bit_packed_levels_of_a_list():
 
 def test_bit_packed_is_named_for_levels_that_a_column_lacks():
     assert values(single(leaf("n", "INT32", "REQUIRED"), Page([1, 2], level_encoding="BIT_PACKED"))) == [1, 2]
+
+
+ALP_EXAMPLE = encode.alp([encode.alp_vector("DOUBLE", [15000, 15000, 25000, 3335], 4, 3, {1: -np.inf})], 4)
+
+
+def test_alp_example_of_the_specification():
+    assert len(ALP_EXAMPLE) == 7 + 4 + 31
+    want = [1500.0, -np.inf, None, 2500.0, 333.5]
+    pages = Page(want, "ALP", data=ALP_EXAMPLE), Page([None], "ALP", data=b"")
+    assert values(single(leaf("x", "DOUBLE"), *pages)) == [*want, None]
+
+
+@pytest.mark.parametrize(
+    ("physical", "real", "bits", "most"), [("FLOAT", np.float32, 32, 10), ("DOUBLE", np.float64, 64, 18)]
+)
+@pytest.mark.parametrize("log_size", [3, 7])
+def test_alp_of_every_width_and_scale(physical, real, bits, most, log_size):
+    rng, vectors, want = random.Random(bits), [], []
+    scales = [(exponent, factor) for exponent in range(most + 1) for factor in range(exponent + 1)]
+    for n, (exponent, factor) in enumerate(scales, 1):
+        width, size = n % (bits + 1), 5 if n == len(scales) else 1 << log_size
+        integers = [rng.getrandbits(width) - (1 << width >> 1) for _ in range(size)]
+        exceptions = {position: position / 4 for position in rng.sample(range(size), n % 4)}
+        vectors.append(encode.alp_vector(physical, integers, exponent, factor, exceptions))
+        scaled = np.array(integers).astype(real) * real(f"1e{factor}") * real(f"1e-{exponent}")
+        want += [exceptions.get(position, value) for position, value in enumerate(scaled.tolist())]
+    file = single(leaf("x", physical), Page(want, "ALP", data=encode.alp(vectors, len(want), log_size)))
+    assert values(file) == want
+    assert values(file, rows=[(3, 5), (400, 500)]) == want[3:5] + want[400:500]
+
+
+@pytest.mark.parametrize(
+    ("at", "byte"),
+    [(0, 1), (1, 1), (2, 2), (2, 16), (3, 3), (3, 5), (7, 30), (11, 19), (12, 5), (13, 2), (13, 5), (23, 65), (32, 4)],
+)
+def test_damaged_alp(at, byte):
+    page = Page([0] * 4, "ALP", data=ALP_EXAMPLE[:at] + bytes([byte]) + ALP_EXAMPLE[at + 1 :])
+    assert "ALP" in failure(single(leaf("x", "DOUBLE"), page), "unsupported" if at < 2 else "corrupt")
+
+
+def test_alp_that_is_cut_short():
+    for size in range(len(ALP_EXAMPLE)):
+        assert "ALP" in failure(single(leaf("x", "DOUBLE"), Page([0] * 4, "ALP", data=ALP_EXAMPLE[:size])), "corrupt")

@@ -196,10 +196,6 @@ def test_delta_prefixes_that_cross_pages(writer):
     assert values(file) == ["car", "cart", None, "carton", "cat"]
 
 
-def test_alp_is_refused_by_name():
-    assert "ALP" in failure(single(leaf("x", "DOUBLE"), Page([1.5], "ALP", data=bytes(32))), "unsupported")
-
-
 def test_lzo_is_refused_by_name_and_other_columns_are_read():
     file = build(NUMBER + text("s"), RowGroup(Chunk([Page([1], compress=bytes)], codec="LZO"), Page(["a"])))
     assert "LZO" in failure(file, "unsupported")

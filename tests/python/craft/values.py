@@ -86,6 +86,21 @@ def delta_strings(values, previous=b"", **layout):
     return delta(shared, **layout) + delta_lengths(suffixes, **layout)
 
 
+def alp(vectors, count, log_size=3):
+    """An ALP page of encoded vectors."""
+    offsets = itertools.accumulate(map(len, vectors[:-1]), initial=4 * len(vectors))
+    return struct.pack(f"<3BI{len(vectors)}I", 0, 0, log_size, count, *offsets) + b"".join(vectors)
+
+
+def alp_vector(physical, integers, exponent=0, factor=0, exceptions=None):
+    """`exceptions` maps positions to values."""
+    least, exceptions = min(integers), exceptions or {}
+    width = (max(integers) - least).bit_length()
+    out = struct.pack("<BBH" + ("iB" if physical == "FLOAT" else "qB"), exponent, factor, len(exceptions), least, width)
+    out += pack([integer - least for integer in integers], width)
+    return out + struct.pack(f"<{len(exceptions)}H", *exceptions) + plain(physical, exceptions.values())
+
+
 def encode(encoding, physical, values):
     """Under a dictionary encoding the values are the indices."""
     match encoding:
