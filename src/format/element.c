@@ -71,7 +71,7 @@ static void parse_logical_type(ul_thrift *in, ul_annotation *out)
 {
     for (ul_thrift_field field = {0}; ul_thrift_next(in, &field);) {
         /* The union only reserves INTERVAL's number. */
-        if (field.type == UL_THRIFT_STRUCT && field.id <= UL_LOGICAL_GEOGRAPHY && field.id != UL_LOGICAL_INTERVAL) {
+        if (field.type == UL_THRIFT_STRUCT && field.id <= UL_LOGICAL_FILE && field.id != UL_LOGICAL_INTERVAL) {
             *out = (ul_annotation){.kind = (ul_logical)field.id};
             parse_parameters(in, out);
         } else {

@@ -27,7 +27,8 @@ typedef enum {
     UL_LOGICAL_FLOAT16,
     UL_LOGICAL_VARIANT,
     UL_LOGICAL_GEOMETRY,
-    UL_LOGICAL_GEOGRAPHY
+    UL_LOGICAL_GEOGRAPHY,
+    UL_LOGICAL_FILE
 } ul_logical;
 
 /* By the number of the format's EdgeInterpolationAlgorithm, as GeoArrow spells them. */

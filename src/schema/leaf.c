@@ -62,11 +62,11 @@ static unlay_status tag_geospatial(ul_draft *draft, ul_node *leaf)
     return UNLAY_OK;
 }
 
-/* A variant's parts have no annotation, but are never text. */
+/* A variant's parts and a file's contents have no annotation, but are not text. */
 static bool may_be_text(const ul_element *leaf)
 {
     for (const ul_element *group = leaf->parent; group; group = group->parent)
-        if (group->annotation.kind == UL_LOGICAL_VARIANT) return false;
+        if (group->annotation.kind == UL_LOGICAL_VARIANT || group->annotation.kind == UL_LOGICAL_FILE) return false;
     return leaf->physical == UNLAY_BYTE_ARRAY && ul_element_is_bare(leaf);
 }
 

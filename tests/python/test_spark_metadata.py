@@ -167,6 +167,7 @@ def test_binary_as_string_takes_only_bare_byte_arrays():
         + leaf("bson", "BYTE_ARRAY", converted_type="BSON")
         + leaf("fixed", "FIXED_LEN_BYTE_ARRAY", type_length=2)
         + variant
+        + group("f", bare("inline"), logicalType={"FILE": {}})
     )
     types = schema_of(elements, None, binary_as_string=True).types
     assert types[:2] == [pa.string(), pa.struct({"b": pa.string()})]

@@ -31,7 +31,7 @@ STRUCTS = {
         converted_type:Converted scale:i32 precision:i32 field_id:i32 logicalType:LogicalType""",
     "LogicalType": """STRING:Empty MAP:Empty LIST:Empty ENUM:Empty DECIMAL:Decimal DATE:Empty TIME:Time TIMESTAMP:Time
         - INTEGER:Integer UNKNOWN:Empty JSON:Empty BSON:Empty UUID:Empty FLOAT16:Empty VARIANT:Variant
-        GEOMETRY:Geospatial GEOGRAPHY:Geospatial""",
+        GEOMETRY:Geospatial GEOGRAPHY:Geospatial FILE:Empty""",
     "Decimal": "scale:i32 precision:i32",
     "Time": "isAdjustedToUTC:bool unit:TimeUnit",
     "TimeUnit": "MILLIS:Empty MICROS:Empty NANOS:Empty",
