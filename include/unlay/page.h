@@ -28,6 +28,7 @@ typedef struct unlay_column {
     bool floor_int96;        /* drop digits finer than the unit, where otherwise they are an error */
     bool rebase_julian;      /* dates and timestamps are in the hybrid Julian calendar */
     const char *rebase_zone; /* the writer's time zone; default UTC */
+    unlay_unit stored_unit;  /* of a TIMESTAMP in 12 fixed bytes, which floor_int96 also governs; default the type's */
 } unlay_column;
 
 typedef enum unlay_page_kind {

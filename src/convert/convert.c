@@ -45,6 +45,7 @@ static const pairing table[] = {
     {UNLAY_FIXED_LEN_BYTE_ARRAY, UNLAY_TYPE_FLOAT16, NULL, NULL},
     {UNLAY_FIXED_LEN_BYTE_ARRAY, UNLAY_TYPE_DECIMAL, ul_decimal_from_fixed, NULL},
     {UNLAY_FIXED_LEN_BYTE_ARRAY, UNLAY_TYPE_INTERVAL, ul_interval_convert, NULL},
+    {UNLAY_FIXED_LEN_BYTE_ARRAY, UNLAY_TYPE_TIMESTAMP, ul_timestamps_from_fixed, NULL},
 };
 
 static const pairing *find_pairing(unlay_physical physical, unlay_type_id logical)
@@ -55,7 +56,7 @@ static const pairing *find_pairing(unlay_physical physical, unlay_type_id logica
 }
 
 /* The rule that the type's size or unit breaks, or NULL. */
-static const char *broken_rule(const unlay_type *type, size_t in_width)
+static const char *broken_rule(const unlay_type *type, unlay_physical physical, size_t in_width)
 {
     const bool is_sound = ul_type_is_sound(type);
     switch (type->id) {
@@ -68,6 +69,8 @@ static const char *broken_rule(const unlay_type *type, size_t in_width)
                    ? NULL
                    : "the unit must be s or ms for INT32, and us or ns for INT64";
     case UNLAY_TYPE_TIMESTAMP:
+        if (physical != UNLAY_INT64 && in_width != 12) return "the length must be 12";
+        __attribute__((fallthrough));
     case UNLAY_TYPE_DURATION: return is_sound ? NULL : "it needs a unit";
     default: return NULL;
     }
@@ -84,6 +87,7 @@ unlay_status ul_conversion_init(ul_conversion *how, const unlay_column *column, 
                            .type = *type,
                            .in_width = width,
                            .out_width = width,
+                           .stored_unit = column->stored_unit ? column->stored_unit : type->unit,
                            .floor_int96 = column->floor_int96};
     if (!width)
         return ul_fail(error, UNLAY_ERR_ARGUMENT, "physical type %s with type_length %d holds no values", physical,
@@ -92,7 +96,7 @@ unlay_status ul_conversion_init(ul_conversion *how, const unlay_column *column, 
 
     const pairing *pair = find_pairing(column->physical, type->id);
     if (!pair) return ul_fail(error, UNLAY_ERR_ARGUMENT, "%s cannot become %s", physical, logical);
-    const char *rule = broken_rule(type, width);
+    const char *rule = broken_rule(type, column->physical, width);
     if (rule) return ul_fail(error, UNLAY_ERR_ARGUMENT, "%s cannot become %s: %s", physical, logical, rule);
 
     how->out_width = ul_type_width(type);

@@ -1,4 +1,4 @@
-/* INT96 timestamps: signed nanoseconds of the day, and then a signed Julian day number. */
+/* Timestamps of 96 bits. An INT96 is signed nanoseconds of the day, and then a signed Julian day number. */
 #include <inttypes.h>
 
 #include "convert/kinds.h"
@@ -92,4 +92,23 @@ unlay_status ul_int96_convert(const ul_conversion *how, uint8_t *out, ul_physica
         return ordinary_micros(how, out, in) ? UNLAY_OK : convert_to(UNLAY_MICROSECONDS, how, out, in, error);
     default: return recent_nanos(out, in) ? UNLAY_OK : convert_to(UNLAY_NANOSECONDS, how, out, in, error);
     }
+}
+
+/* In 12 fixed bytes, a timestamp is one signed count. */
+unlay_status ul_timestamps_from_fixed(const ul_conversion *how, uint8_t *out, ul_physical_values in, unlay_error *error)
+{
+    const int64_t from = ul_ticks_per_second(how->stored_unit), to = ul_ticks_per_second(how->type.unit);
+    const int64_t gain = to > from ? to / from : 1, loss = from > to ? from / to : 1;
+    for (size_t i = 0; i < in.n; i++) {
+        const uint8_t *value = in.data + 12 * i;
+        ul_i128 ticks = (ul_load_signed(value + 8, 4) * ((ul_i128)1 << 64) + ul_load64(value)) * gain;
+        const ul_i128 rest = loss > 1 ? ticks % loss : 0;
+        if (loss > 1) ticks = ticks / loss - (rest < 0);
+        if (!ul_fits_int64(ticks) || (rest && !how->floor_int96))
+            return ul_fail(error, UNLAY_ERR_VALUE,
+                           "a 12-byte timestamp does not fit the unit \"%s\"; set int96_unit to a %s one",
+                           unlay_unit_name((int)how->type.unit), ul_fits_int64(ticks) ? "finer" : "coarser");
+        ul_store(out + 8 * i, (uint64_t)ticks, 8);
+    }
+    return UNLAY_OK;
 }

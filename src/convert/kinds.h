@@ -5,7 +5,7 @@
 #include "convert/convert.h"
 
 ul_convert ul_decimal_from_integers, ul_decimal_from_fixed, ul_decimal_from_variable;
-ul_convert ul_interval_convert, ul_int96_convert, ul_dates_rebase, ul_timestamps_rebase;
+ul_convert ul_interval_convert, ul_int96_convert, ul_timestamps_from_fixed, ul_dates_rebase, ul_timestamps_rebase;
 
 /* The bytes of a value in a block; 0 if there is no such type. */
 UL_INLINE size_t ul_physical_width(unlay_physical physical, size_t type_length)

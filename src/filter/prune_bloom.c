@@ -16,8 +16,9 @@ typedef struct {
 /* Whether a logical value tells which bytes were stored. */
 static bool is_derivable(const ul_conversion *how)
 {
-    if (how->physical == UNLAY_BOOLEAN || how->physical == UNLAY_INT96 || how->rebase_julian) return false;
+    if (how->physical == UNLAY_BOOLEAN || how->rebase_julian) return false;
     if (how->type.id == UNLAY_TYPE_DECIMAL) return how->physical != UNLAY_BYTE_ARRAY && how->in_width <= WIDEST_NUMBER;
+    if (how->type.id == UNLAY_TYPE_TIMESTAMP) return how->physical == UNLAY_INT64;
     return how->type.id != UNLAY_TYPE_INTERVAL && how->type.id != UNLAY_TYPE_NULL;
 }
 

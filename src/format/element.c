@@ -216,7 +216,7 @@ bool ul_annotation_fits(const ul_element *leaf)
     case UL_LOGICAL_DATE: return physical == UNLAY_INT32;
     case UL_LOGICAL_TIME:
         return note->unit && physical == (note->unit == UNLAY_MILLISECONDS ? UNLAY_INT32 : UNLAY_INT64);
-    case UL_LOGICAL_TIMESTAMP: return note->unit && physical == UNLAY_INT64;
+    case UL_LOGICAL_TIMESTAMP: return note->unit && (physical == UNLAY_INT64 || is_fixed(leaf, 12));
     case UL_LOGICAL_INTEGER:
         if (physical == UNLAY_INT64) return note->bits == 64;
         return physical == UNLAY_INT32 && (note->bits == 8 || note->bits == 16 || note->bits == 32);

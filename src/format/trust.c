@@ -10,6 +10,7 @@ ul_sort ul_sort_of(const ul_element *leaf)
     case UL_LOGICAL_GEOMETRY:
     case UL_LOGICAL_GEOGRAPHY: return UL_SORT_NONE;
     case UL_LOGICAL_INTEGER: return note->is_signed ? UL_SORT_SIGNED : UL_SORT_UNSIGNED;
+    case UL_LOGICAL_TIMESTAMP: return leaf->physical == UNLAY_INT64 ? UL_SORT_SIGNED : UL_SORT_NONE;
     case UL_LOGICAL_FLOAT16: return UL_SORT_FLOAT;
     case UL_LOGICAL_DECIMAL:
         /* Writers go on miscomparing decimals of varying length. */

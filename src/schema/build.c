@@ -44,7 +44,8 @@ unlay_status ul_draft_add_leaf(ul_draft *draft, const ul_node *node, ul_field *f
                         .slot_definition = field->slot_definition,
                         .type = node->field.base.type,
                         .strings = field->base.strings,
-                        .floor_int96 = element->physical == UNLAY_INT96 && draft->options->int96_unit,
+                        .stored_unit = element->annotation.unit,
+                        .floor_int96 = ul_field_takes_unit(&node->field) && draft->options->int96_unit,
                         .rebase_julian = rebase,
                         .rebase_zone =
                             rebase && ul_node_type(node) == UNLAY_TYPE_TIMESTAMP ? draft->writer_zone : NULL},
@@ -178,7 +179,8 @@ static unlay_status copy_tree(ul_draft *draft, const ul_field *field, bool is_in
                       .parent = parent};
     *out = &node->field.base;
     unlay_type *type = &node->field.base.type;
-    if (is_inferred && field->is_int96 && draft->options->int96_unit) type->unit = draft->options->int96_unit;
+    if (is_inferred && ul_field_takes_unit(field) && draft->options->int96_unit)
+        type->unit = draft->options->int96_unit;
     if (is_inferred && !field->partition && draft->options->time_zone) {
         type->time_zone = NULL;
         node->field.is_int96 = false;

@@ -18,6 +18,7 @@ typedef struct ul_field {
     bool is_ordered;          /* such a dictionary's values, or an imported map's keys */
     bool is_list_view;        /* an imported LIST whose slots have sizes, and offsets in any order */
     bool is_int96;            /* a TIMESTAMP that is stored so, and is therefore an instant with no zone */
+    bool is_in_12_bytes;      /* a TIMESTAMP that some file stores so */
 
     size_t partition; /* for a column whose value comes from a file's path: which of them, counted from 1 */
 
@@ -42,6 +43,9 @@ typedef struct ul_field {
 } ul_field;
 
 UL_INLINE ul_field *ul_field_child(const ul_field *field, size_t i) { return (ul_field *)field->base.children[i]; }
+
+/* Whether it is a timestamp of 96 bits, whose unit the caller may choose. */
+UL_INLINE bool ul_field_takes_unit(const ul_field *field) { return field->is_int96 || field->is_in_12_bytes; }
 
 typedef struct {
     ul_field *field;

@@ -90,6 +90,8 @@ unlay_status ul_leaf_annotate(ul_draft *draft, ul_node *leaf)
     case UL_LOGICAL_TIMESTAMP:
         field->type =
             (unlay_type){.id = UNLAY_TYPE_TIMESTAMP, .unit = note->unit, .time_zone = note->is_utc ? "UTC" : NULL};
+        leaf->field.is_in_12_bytes = leaf->element->physical != UNLAY_INT64;
+        if (leaf->field.is_in_12_bytes && draft->options->int96_unit) field->type.unit = draft->options->int96_unit;
         break;
     case UL_LOGICAL_INTEGER: field->type = integer_type(note); break;
     case UL_LOGICAL_INTERVAL: field->type = (unlay_type){.id = UNLAY_TYPE_INTERVAL}; break;

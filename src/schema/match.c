@@ -92,7 +92,7 @@ static unlay_status match_leaf(matcher *m, const ul_node *node, const ul_field *
     ul_leaf *leaf = &m->draft.schema->leaves[out->first_leaf];
     unlay_column *from = &leaf->description;
     const bool is_instant = from->type.id == UNLAY_TYPE_TIMESTAMP && (node->field.is_int96 || from->type.time_zone);
-    if (is_instant && node->field.is_int96) {
+    if (from->type.id == UNLAY_TYPE_TIMESTAMP && ul_field_takes_unit(&node->field)) {
         if (to->id == UNLAY_TYPE_TIMESTAMP) from->type.unit = to->unit;
         else if (!from->type.unit) from->type.unit = UNLAY_MICROSECONDS;
         from->floor_int96 |= !m->options.is_inferred && (to->id == UNLAY_TYPE_TIMESTAMP || to->id == UNLAY_TYPE_DATE);

@@ -14,6 +14,7 @@ typedef struct ul_merged {
     const char *name;
     ul_span metadata; /* the first schema's, or that of the first in which it is encrypted */
     ul_widening widening;
+    bool is_in_12_bytes;
     const char *extension; /* NULL once two disagree */
     ul_span extension_metadata;
     size_t typed;       /* the schemas that have it, other than as the null type */
@@ -119,6 +120,7 @@ static unlay_status add_field(const adding *a, node *at, const ul_field *field)
     UL_TRY(ul_widening_add(&at->widening, &seen, a->merge->arena, a->error));
     UL_TRY(add_extension(a, at, field));
     at->typed++;
+    at->is_in_12_bytes |= field->is_in_12_bytes;
 
     /* Writers rename the inner fields of lists and maps, so those go by position. */
     const bool by_name = seen.type.id == UNLAY_TYPE_STRUCT && !is_entries(at) && !a->merge->is_alone;
@@ -144,7 +146,8 @@ static unlay_status finish(const node *at, ul_arena *arena, ul_field *out, bool 
     const ul_sighting result = ul_widening_result(&at->widening);
     const bool is_key = at->parent && is_entries(at->parent) && at == at->parent->first_child;
     *out = (ul_field){.base = {.type = result.type, .nullable = at->parent && !is_entries(at) && !is_key},
-                      .is_int96 = result.is_int96};
+                      .is_int96 = result.is_int96,
+                      .is_in_12_bytes = at->is_in_12_bytes};
     unlay_field *base = &out->base;
     UL_TRY(ul_arena_text(arena, ul_span_of(at->name), &base->name, error));
     if (result.type.time_zone)

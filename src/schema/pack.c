@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-#define SMALLEST_FIELD 14
+#define SMALLEST_FIELD 15
 
 static void put(ul_packer *to, const void *bytes, size_t size)
 {
@@ -36,6 +36,7 @@ void ul_pack_field(ul_packer *to, const ul_field *field)
                                 base->is_dictionary,
                                 base->strings,
                                 field->is_int96,
+                                field->is_in_12_bytes,
                                 2 * field->partition + field->is_whole,
                                 base->child_count};
     for (size_t i = 0; i < UL_COUNT(numbers); i++) ul_pack_number(to, numbers[i]);
@@ -81,6 +82,7 @@ void ul_unpack_field(ul_unpacker *from, size_t depth, ul_field *out)
     base->is_dictionary = ul_unpack_number(from, 1);
     base->strings = (unlay_strings)ul_unpack_number(from, UNLAY_STRINGS_VIEW);
     out->is_int96 = ul_unpack_number(from, 1);
+    out->is_in_12_bytes = ul_unpack_number(from, 1);
     (void)ul_unpack_number(from, SIZE_MAX); /* what a scan settles anew */
     const size_t count = ul_unpack_number(from, depth < UL_FIELD_DEPTH ? from->rest.size / SMALLEST_FIELD : 0);
     base->name = (const char *)ul_unpack_bytes(from).data;

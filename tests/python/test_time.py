@@ -7,7 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 from craft import Chunk, Dictionary, Page, RowGroup, build, group, leaf, single
-from reading import CORPUS, column, failure, needs_corpus, read, ticks, values, written
+from craft.bounds import bloom_filter, statistics
+from reading import CORPUS, column, failure, found, needs_corpus, read, ticks, values, written
 
 EPOCH = 2_440_588
 YEAR_1, YEAR_9999 = (1_721_426, 0), (5_373_484, 0)
@@ -23,6 +24,30 @@ def int96(request):
         return single(INT96, Dictionary(moments), Page(list(range(len(moments))), "RLE_DICTIONARY"))
 
     return file_of
+
+
+def in_12_bytes(unit, counts):
+    stored = [count.to_bytes(12, "little", signed=True) for count in counts]
+    kind = {"TIMESTAMP": {"isAdjustedToUTC": True, "unit": {unit: {}}}}
+    claims = statistics("BYTE_ARRAY", stored[0], stored[-1]) | {"bloom_filter": bloom_filter("BYTE_ARRAY", stored)}
+    return single(leaf("t", "FIXED_LEN_BYTE_ARRAY", type_length=12, logicalType=kind), Page(stored), **claims)
+
+
+def test_timestamps_in_12_bytes():
+    file = in_12_bytes("MILLIS", [-1000, 1, 256])
+    assert (column(file).type, ticks(file)) == (pa.timestamp("ms", "UTC"), [-1000, 1, 256])
+    assert ticks(file, int96_unit="us") == [-(10**6), 1000, 256_000]
+    assert found(file, "t = '1970-01-01 00:00:00.001Z'") == [1]
+
+
+def test_timestamps_beyond_64_bits_need_a_coarser_unit(tmp_path):
+    counts = [-62_135_596_800 * 10**9, -1, 253_402_300_799 * 10**9]
+    file, want = tmp_path / "a.parquet", [count // 1000 for count in counts]
+    file.write_bytes(in_12_bytes("NANOS", counts))
+    assert "int96_unit" in failure(file, "value")
+    assert ticks(file, int96_unit="us") == ticks(file, schema=pa.schema({"t": pa.timestamp("us", "UTC")})) == want
+    (tmp_path / "b.parquet").write_bytes(file.read_bytes())
+    assert ticks(tmp_path, int96_unit="us") == want * 2
 
 
 def test_int96_is_microseconds_with_no_zone(int96):
