@@ -8,7 +8,7 @@ typedef struct {
     ul_vector vector;
     struct ArrowArray dictionary; /* the chunk's, once dictionary output has needed it */
     bool is_decrypted;
-    bool is_refused; /* the cast does not take all of that dictionary */
+    bool is_refused; /* the cast does not take all of the dictionary */
 } ul_leaf_output;
 
 /* Moves the vector's values into `out`, which the caller releases also after a failure. Its levels stay. */

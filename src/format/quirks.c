@@ -38,6 +38,9 @@ static const struct {
     {"parquet-mr", VERSION(1, 10, 0), UL_QUIRK_TOO_FEW_NULLS},
     {"parquet-cpp", UINT32_MAX, UL_QUIRK_TOO_FEW_NULLS},
     {"parquet-cpp-arrow", VERSION(11, 0, 0), UL_QUIRK_TOO_FEW_NULLS},
+    /* Polars 0.19, which gives no version, and its forerunner count none in categoricals, or in some strings. */
+    {"Polars", VERSION(1, 0, 0), UL_QUIRK_TOO_FEW_NULLS},
+    {"Arrow2", UINT32_MAX, UL_QUIRK_TOO_FEW_NULLS},
     /* Each page of a dictionary column counts the nulls of the whole chunk. */
     {"Polars", VERSION(2, 2, 0), UL_QUIRK_TOO_MANY_NULLS},
 };

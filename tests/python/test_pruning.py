@@ -112,6 +112,11 @@ def test_null_count_too_low(bounded):
     assert read(file, filter="x IS NULL", pruning=False)["x"].to_pylist() == [None]
 
 
+@pytest.mark.parametrize("writer", ["Polars", "Arrow2 - Native Rust implementation of Arrow"])
+def test_writers_that_count_no_nulls_in_a_categorical(bounded, writer):
+    assert found(bounded(STRING, ["a", None], "a", "a", nulls=0, footer={"created_by": writer}), "x IS NULL") == [1]
+
+
 def test_absent_null_count(bounded):
     assert found(bounded(INT32, [7, None], 7, 7), "x IS NULL") == [1]
 
