@@ -1,5 +1,6 @@
 #include "convert/zone.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -213,7 +214,10 @@ static unlay_status load_file(ul_zone *zone, const char *name, ul_arena *arena, 
     if (status == UNLAY_OK) status = parse_tzif(zone, ul_slice_span(bytes), arena, &failure);
     ul_slice_release(&bytes);
     ul_source_close(&source);
-    if (status != UNLAY_ERR_MEMORY && status != UNLAY_ERR_LIMIT) return UNLAY_OK;
+    /* A name with no file is an unknown zone. Any other failure may pass, and must not be taken for one. */
+    const int cause = status == UNLAY_ERR_IO ? failure.os_error : 0;
+    if (!status || cause == ENOENT || cause == ENOTDIR || cause == EISDIR || cause == ENAMETOOLONG) return UNLAY_OK;
+    ul_error_place(&failure, "%s", path);
     if (error) *error = failure;
     return status;
 }
