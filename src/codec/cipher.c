@@ -29,9 +29,12 @@ unlay_status ul_ciphers_check(unlay_error *error)
 /* The thread's queue of errors is shared with the embedder, who would find ours in it. */
 static unlay_status library_failed(unlay_error *error)
 {
-    const char *reason = ERR_reason_error_string(ERR_peek_last_error());
+    const unsigned long code = ERR_peek_last_error();
+    const char *reason = ERR_reason_error_string(code);
     ERR_clear_error();
-    return ul_fail(error, UNLAY_ERR_UNSUPPORTED, "OpenSSL cannot run AES: %s", reason ? reason : "out of memory");
+    if (!code || ERR_GET_REASON(code) == ERR_GET_REASON(ERR_R_MALLOC_FAILURE))
+        return ul_fail(error, UNLAY_ERR_MEMORY, "out of memory for AES");
+    return ul_fail(error, UNLAY_ERR_UNSUPPORTED, "OpenSSL cannot run AES: %s", reason ? reason : "no reason is given");
 }
 
 static const EVP_CIPHER *algorithm_of(bool is_gcm, size_t key_size)
