@@ -11,12 +11,18 @@
 #define st_mtim st_mtimespec
 #endif
 
+int ul_open_at(int folder, const char *path, int flags, mode_t mode)
+{
+    int descriptor;
+    do descriptor = openat(folder, path, flags | O_CLOEXEC, mode);
+    while (descriptor < 0 && errno == EINTR);
+    return descriptor;
+}
+
 unlay_status ul_source_open(ul_source *source, const char *path, unlay_error *error)
 {
     /* Without O_NONBLOCK, opening a pipe that has no writer would wait for one. */
-    int descriptor;
-    do descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    while (descriptor < 0 && errno == EINTR);
+    const int descriptor = ul_open_at(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0);
     if (descriptor < 0) return ul_fail_os(error, errno, "open it");
     struct stat about;
     int problem = fstat(descriptor, &about) ? errno : 0;

@@ -1,6 +1,7 @@
 /* Where a file's bytes come from: a descriptor, the caller's memory or the caller's callbacks. */
 #pragma once
 
+#include <sys/types.h>
 #include <time.h>
 #include <unlay/file.h>
 
@@ -26,6 +27,9 @@ typedef struct {
     ul_range range;
     ul_slice *out;
 } ul_request;
+
+/* openat, closed on exec and tried again after a signal. */
+int ul_open_at(int folder, const char *path, int flags, mode_t mode);
 
 unlay_status ul_source_open(ul_source *source, const char *path, unlay_error *error);
 void ul_source_close(ul_source *source);

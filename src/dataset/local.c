@@ -12,6 +12,7 @@
 #include <sys/syscall.h>
 #endif
 
+#include "base/source.h"
 #include "dataset/path.h"
 
 typedef struct {
@@ -42,7 +43,7 @@ unlay_status ul_local_describe(const char *path, unlay_entry *out, bool *exists,
         return UNLAY_OK;
     }
     const int problem = errno;
-    if (!lstat(path, &about)) return ul_fail_path(error, path, problem, "follow the link");
+    if (!lstat(path, &about) && S_ISLNK(about.st_mode)) return ul_fail_path(error, path, problem, "follow the link");
     if (problem == ENOENT || problem == ENOTDIR || problem == ENAMETOOLONG) return UNLAY_OK;
     return ul_fail_path(error, path, problem, "open it");
 }
@@ -127,7 +128,7 @@ static unlay_status visit_and_close(const open_folder *folder, unlay_error *erro
 unlay_status ul_local_list(const char *folder, ul_visitor *visitor, unlay_error *error)
 {
     const char *path = *folder ? folder : ".";
-    const int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const int descriptor = ul_open_at(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0);
     if (descriptor < 0) return ul_fail_path(error, path, errno, "list it");
     return visit_and_close(&(open_folder){path, descriptor, visitor}, error);
 }

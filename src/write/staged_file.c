@@ -9,16 +9,9 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/source.h"
 
 #define MOST_LINKS 40
-
-static int open_at(int folder, const char *path, int flags, mode_t mode)
-{
-    int descriptor;
-    do descriptor = openat(folder, path, flags | O_CLOEXEC, mode);
-    while (descriptor < 0 && errno == EINTR);
-    return descriptor;
-}
 
 /* 0 or an errno value. Some file systems have nothing to sync with, and say so. */
 static int sync_descriptor(int descriptor)
@@ -50,7 +43,7 @@ static unlay_status enter(ul_staged_file *file, char *path, unlay_error *error)
     memcpy(file->name, name, strlen(name) + 1);
     *name = 0;
     const int folder =
-        open_at(file->folder < 0 ? AT_FDCWD : file->folder, slash ? path : ".", O_RDONLY | O_DIRECTORY, 0);
+        ul_open_at(file->folder < 0 ? AT_FDCWD : file->folder, slash ? path : ".", O_RDONLY | O_DIRECTORY, 0);
     if (folder < 0) return ul_fail_os(error, errno, "open its folder");
     if (file->folder >= 0) close(file->folder);
     file->folder = folder;
@@ -86,7 +79,7 @@ static unlay_status create_temporary(ul_staged_file *file, mode_t mode, unlay_er
         ul_mix(ul_mix((uintptr_t)file, (uint64_t)getpid()), (uint64_t)now.tv_sec << 30 | (uint64_t)now.tv_nsec);
     for (uint64_t tries = 0; tries < 100; tag = ul_mix(tag, ++tries)) {
         snprintf(file->temporary, sizeof file->temporary, ".unlay-%016" PRIx64 ".tmp", tag);
-        file->descriptor = open_at(file->folder, file->temporary, O_WRONLY | O_CREAT | O_EXCL, mode);
+        file->descriptor = ul_open_at(file->folder, file->temporary, O_WRONLY | O_CREAT | O_EXCL, mode);
         if (file->descriptor >= 0) return UNLAY_OK;
         if (errno != EEXIST) break;
     }
