@@ -7,11 +7,6 @@
 #define TYPES_TABLE UNLAY_DATA_DIR "/types.none.parque?"
 #define GROUPS_TABLE UNLAY_DATA_DIR "/checksums.snappy.parque?"
 
-#define NAME(name)                                                                                                     \
-    {                                                                                                                  \
-        (const char *[]){name}, 1                                                                                      \
-    }
-
 static inline unlay_dataset *open_dataset(const char *path)
 {
     unlay_context *context = new_context((unlay_context_options){0});
@@ -34,17 +29,3 @@ static inline unlay_status digest_dataset(unlay_dataset *dataset, unlay_scan_opt
     unlay_scan_close(scan);
     return status;
 }
-
-static inline void release_nothing(struct ArrowSchema *schema) { schema->release = NULL; }
-
-#define COLUMN(column, type)                                                                                           \
-    &(struct ArrowSchema)                                                                                              \
-    {                                                                                                                  \
-        .name = (column), .format = (type), .flags = ARROW_FLAG_NULLABLE, .release = release_nothing                   \
-    }
-#define WANTED(...)                                                                                                    \
-    &(struct ArrowSchema)                                                                                              \
-    {                                                                                                                  \
-        .format = "+s", .children = (struct ArrowSchema *[]){__VA_ARGS__},                                             \
-        .n_children = UL_COUNT(((struct ArrowSchema *[]){__VA_ARGS__})), .release = release_nothing                    \
-    }

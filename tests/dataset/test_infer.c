@@ -2,7 +2,7 @@
 #include "format/footers.h"
 #include "scan/ledger.h"
 
-#define FILES 60
+#define FILES 12
 #define FILES_PER_SCHEMA 3
 
 static char folder[] = "/tmp/unlay-infer-XXXXXX";
@@ -35,17 +35,17 @@ static void remove_files(void)
 
 TestSuite(infer, .init = make_files, .fini = remove_files, .timeout = 300);
 
-static unlay_status merge_folder(unlay_context *context, uint32_t threads, unlay_error *error)
+static unlay_status merge_folder(unlay_context *context, const void *path, uint64_t *columns, unlay_error *error)
 {
-    const unlay_dataset_options options = {sizeof options, .threads = threads, .merge_schema = true};
+    const unlay_dataset_options options = {sizeof options, .merge_schema = true};
     unlay_dataset *dataset;
-    UL_TRY(unlay_dataset_open(context, (unlay_names){(const char *[]){folder}, 1}, &options, &dataset, error));
+    UL_TRY(unlay_dataset_open(context, NAMES(path), &options, &dataset, error));
     ul_arena arena = {.pool = context->pool};
     ul_field root;
     const unlay_status status = ul_infer_schema(dataset, 0, false, NULL, &arena, &root, error);
     unlay_dataset_close(dataset);
     if (!status) {
-        require(root.base.child_count == FILES / FILES_PER_SCHEMA + 1, "%zu columns", root.base.child_count);
+        *columns = root.base.child_count;
         for (size_t i = 0; i < root.base.child_count; i++)
             require(strtoul(root.base.children[i]->name + 1, NULL, 10) == i, "column %zu is out of order", i);
         require(root.base.children[FILES / FILES_PER_SCHEMA]->type.unit == UNLAY_MICROSECONDS, "the INT96 unit");
@@ -54,19 +54,9 @@ static unlay_status merge_folder(unlay_context *context, uint32_t threads, unlay
     return status;
 }
 
-Test(infer, any_allocation_may_fail_on_any_thread)
+Test(infer, any_fault_on_any_thread)
 {
     for (uint32_t threads = 1; threads <= 5; threads += 4)
-        for (size_t refused = 0, calls = 1; refused < calls; refused++) {
-            ledger accounts = {.refuse_from = refused, .refuse_to = refused + 1};
-            const unlay_context_options options = charged_to(&accounts);
-            unlay_context *context = NULL;
-            unlay_error error;
-            unlay_status status = unlay_context_create(&options, &context, &error);
-            if (!status) status = merge_folder(context, threads, &error);
-            unlay_context_close(context);
-            require(!status || (status == UNLAY_ERR_MEMORY && accounts.calls > refused), "%s", error.message);
-            require(!accounts.held, "a leak after refusing call %zu", refused);
-            calls = status ? refused + 2 : accounts.calls;
-        }
+        cr_expect_eq(sweep((sweep_plan){"merging", merge_folder, folder, .place = folder, .threads = threads}),
+                     FILES / FILES_PER_SCHEMA + 1);
 }

@@ -5,8 +5,6 @@
 #include "scan/ledger.h"
 #include "support/executor.h"
 
-#define NAMES(...) ((unlay_names){(const char *[]){__VA_ARGS__}, UL_COUNT(((const char *[]){__VA_ARGS__}))})
-
 static unlay_error error;
 
 TestSuite(listing, .timeout = 300);
@@ -15,7 +13,6 @@ TestSuite(listing, .timeout = 300);
 typedef struct {
     unlay_names keys;
     atomic_size_t calls, lists;
-    size_t failing_call; /* counted from 1 */
 } bucket;
 
 static size_t first_key_from(const bucket *store, const char *start)
@@ -39,7 +36,8 @@ static uint64_t size_of(const char *key) { return strstr(key, "empty") ? 0 : str
 static int describe(void *user, const char *path, unlay_entry *out)
 {
     bucket *store = user;
-    if (++store->calls == store->failing_call) return EACCES;
+    store->calls++;
+    if (callback_fault()) return FAULT_ERRNO;
     char prefix[512];
     snprintf(prefix, sizeof prefix, "%s/", path);
     const size_t at = first_key_from(store, path);
@@ -61,7 +59,8 @@ static int list(void *user, const char *folder, bool (*add)(void *, const unlay_
         memcpy(last, name, strlen(name) + 1);
         if (!add(sink, &(unlay_entry){name, slash != NULL, *name ? size_of(key) : 0})) break;
     }
-    return ++store->calls == store->failing_call ? EACCES : 0;
+    store->calls++;
+    return callback_fault();
 }
 
 static int compare_keys(const void *a, const void *b) { return strcmp(*(const char **)a, *(const char **)b); }
@@ -350,34 +349,27 @@ Test(listing, is_parallel_above_the_threshold, .fini = release)
     free((void *)keys.names);
 }
 
-/* Refuses each call of the store, or of the allocator, in turn, until a run makes too few to meet the refusal. */
-static void sweep(uint32_t threads, bool of_memory)
+static unlay_status count_files(unlay_context *in, const void *paths, uint64_t *count, unlay_error *failure)
 {
-    const unlay_names keys = many_keys(12, 4);
-    for (size_t call = 1, calls = 1; call <= calls; call++) {
-        ledger accounts = {0};
-        unlay_context_options how = charged_to(&accounts);
-        how.threads = threads;
-        set_up_with(keys, how);
-        options.parallel_listing = 1;
-        const size_t before = accounts.calls;
-        if (of_memory) accounts.refuse_from = before + call - 1, accounts.refuse_to = SIZE_MAX;
-        else store.failing_call = call;
-        const unlay_status status = run(NAMES("t/a={0,1}/**/x", "t/a=2/b=9/x", "t"));
-        calls = of_memory ? accounts.calls - before : store.calls;
-        if (call > calls) require(!status, "%s", error.message);
-        else if (of_memory) require(status == UNLAY_ERR_MEMORY || !status, "%s", error.message);
-        else require(status == UNLAY_ERR_IO && error.os_error == EACCES && error.message[0] == 't', "call %zu", call);
-        if (!status) expect_all_keys(4);
-        calls += call <= calls;
-        release();
-        require(!accounts.held, "call %zu leaks", call);
+    ul_arena own = {.pool = in->pool};
+    const unlay_status status = ul_list(in, *(const unlay_names *)paths, &options, &own, &listed, failure);
+    if (!status) {
+        expect_all_keys(4);
+        *count = listed.data.count;
     }
-    free((void *)keys.names);
+    ul_arena_release(&own);
+    return status;
 }
 
-Test(listing, each_call_of_the_store_may_fail) { sweep(1, false), sweep(3, false); }
-Test(listing, each_allocation_may_fail) { sweep(1, true), sweep(3, true); }
+Test(listing, any_fault_on_any_thread, .fini = release)
+{
+    const unlay_names keys = many_keys(12, 4), paths = NAMES("t/a={0,1}/**/x", "t/a=2/b=9/x", "t");
+    set_up(keys);
+    options.parallel_listing = 1;
+    for (uint32_t threads = 1; threads <= 3; threads += 2)
+        cr_expect_eq(sweep((sweep_plan){"listing", count_files, &paths, .place = "t", .threads = threads}), keys.count);
+    free((void *)keys.names);
+}
 
 static void keep_line(void *user, unlay_log_level level, const char *message)
 {

@@ -47,10 +47,10 @@ Test(mapping_cache, every_option_is_in_the_key_and_cached_mappings_equal_fresh_o
     const struct ArrowSchema *wanted = WANTED(COLUMN("int8", "l"), COLUMN("int96", "tsm:"));
     const variant variants[] = {
         {"", {0}},
-        {"columns", {.columns = NAME("int8")}},
-        {"columns", {.columns = NAME("uint8")}},
-        {"dictionary", {.dictionary = NAME("string")}},
-        {"binary", {.binary = NAME("string")}},
+        {"columns", {.columns = NAMES("int8")}},
+        {"columns", {.columns = NAMES("uint8")}},
+        {"dictionary", {.dictionary = NAMES("string")}},
+        {"binary", {.binary = NAMES("string")}},
         {"strings", {.strings = UNLAY_STRINGS_VIEW}},
         {"int96_unit", {.int96_unit = UNLAY_SECONDS}},
         {"calendar", {.calendar = UNLAY_CALENDAR_STORED}},
@@ -58,15 +58,15 @@ Test(mapping_cache, every_option_is_in_the_key_and_cached_mappings_equal_fresh_o
         {"predicate", {.predicate = &is_null}},
         {"row_numbers", {.row_numbers = "#"}},
         {"schema", {.schema = wanted}},
-        {"schema", {.schema = wanted, .columns = NAME("int8")}},
-        {"match", {.schema = wanted, .columns = NAME("int8"), .match = UNLAY_MATCH_POSITION}},
+        {"schema", {.schema = wanted, .columns = NAMES("int8")}},
+        {"match", {.schema = wanted, .columns = NAMES("int8"), .match = UNLAY_MATCH_POSITION}},
         {"match",
          {.schema = WANTED(COLUMN("id", "l"), COLUMN("int8", "l")),
-          .columns = NAME("int8"),
+          .columns = NAMES("int8"),
           .match = UNLAY_MATCH_POSITION}},
         {"time_zone", {.time_zone = "+01:00"}},
         {"time_zone", {.time_zone = "+02:00"}},
-        {"binary_as_string", {.binary_as_string = true, .columns = NAME("int8")}},
+        {"binary_as_string", {.binary_as_string = true, .columns = NAMES("int8")}},
         {NULL, {0}},
     };
     cr_expect_gt(for_each_option(expect_judged, variants), 20);
@@ -95,7 +95,7 @@ Test(mapping_cache, it_is_bounded_by_count_and_by_weight)
         name[snprintf(name, 16, "%zu", i)] = 'x';
         digest got;
         assert_ok(
-            digest_dataset(dataset, (unlay_scan_options){.columns = NAME("km"), .row_numbers = name}, &got, &error));
+            digest_dataset(dataset, (unlay_scan_options){.columns = NAMES("km"), .row_numbers = name}, &got, &error));
         if (!is_heavy) cr_expect_eq(dataset->mappings.count, ul_min(i + 1, UL_CACHED_MAPPINGS));
     }
     cr_expect_leq(dataset->mappings.count * sizeof name, UL_CACHED_WEIGHT);

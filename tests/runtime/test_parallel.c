@@ -97,14 +97,3 @@ Test(parallel, the_earliest_item_gives_the_failure)
     }
     unlay_context_close(context);
 }
-
-Test(parallel, refused_memory_is_a_failure)
-{
-    ledger accounts = {0};
-    unlay_context *context = new_context(charged_to(&accounts));
-    accounts.refuse_to = SIZE_MAX;
-    tally seen = {.threads = THREADS};
-    cr_expect_eq(ul_parallel_for(context, THREADS, ITEMS, count_item, &seen, &error), UNLAY_ERR_MEMORY);
-    unlay_context_close(context);
-    cr_expect_eq(accounts.held, 0);
-}

@@ -177,6 +177,10 @@ static inline unlay_status digest_scan(unlay_scan *scan, digest *out, unlay_erro
         digest_add_batch(out, &batch);
         batch.release(&batch);
     }
+    unlay_error again = {0};
+    require(!status || (unlay_scan_next(scan, &(struct ArrowArray){0}, &again) == status &&
+                        (!error || !strcmp(again.message, error->message))),
+            "a failure was not repeated: %s", again.message);
     return status;
 }
 

@@ -8,6 +8,22 @@
 #define TRIPS UNLAY_DATA_DIR "/trips.parquet"
 #define NESTED UNLAY_DATA_DIR "/nested.none.parquet"
 
+#define NAMES(...) ((unlay_names){(const char *[]){__VA_ARGS__}, UL_COUNT(((const char *[]){__VA_ARGS__}))})
+
+static inline void release_nothing(struct ArrowSchema *schema) { schema->release = NULL; }
+
+#define COLUMN(column, type)                                                                                           \
+    &(struct ArrowSchema)                                                                                              \
+    {                                                                                                                  \
+        .name = (column), .format = (type), .flags = ARROW_FLAG_NULLABLE, .release = release_nothing                   \
+    }
+#define WANTED(...)                                                                                                    \
+    &(struct ArrowSchema)                                                                                              \
+    {                                                                                                                  \
+        .format = "+s", .children = (struct ArrowSchema *[]){__VA_ARGS__},                                             \
+        .n_children = UL_COUNT(((struct ArrowSchema *[]){__VA_ARGS__})), .release = release_nothing                    \
+    }
+
 static inline void for_files(const char *pattern, void (*check)(const char *path))
 {
     glob_t found;

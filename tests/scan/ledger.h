@@ -1,20 +1,20 @@
-/* A caller's allocator that keeps accounts and can refuse. */
+/* A caller's allocator that keeps accounts, and refuses in a sweep. */
 #pragma once
 
 #include <stdatomic.h>
 
+#include "../support/faults.h"
 #include "files.h"
 
 typedef struct {
     atomic_size_t calls, held, peak;
-    size_t refuse_from, refuse_to; /* calls, counted from 0 */
 } ledger;
 
 static inline void *ledger_allocate(void *user, size_t size)
 {
     ledger *accounts = user;
-    const size_t call = accounts->calls++;
-    if (call >= accounts->refuse_from && call < accounts->refuse_to) return NULL;
+    accounts->calls++;
+    if (fault_strikes(FAULT_MEMORY)) return NULL;
     const size_t held = atomic_fetch_add(&accounts->held, size) + size;
     for (size_t peak = accounts->peak; peak < held && !atomic_compare_exchange_weak(&accounts->peak, &peak, held);) {
     }

@@ -5,6 +5,7 @@
 #include "files.h"
 #include "scan/file.h"
 #include "schema/field.h"
+#include "support/faults.h"
 
 static unlay_error error;
 
@@ -29,24 +30,30 @@ static void add_with_getters(digest *into, node *shape, unlay_value value)
         add_with_getters(into, &shape->children[shape->holds == HOLDS_STRUCT ? i : 0], unlay_value_child(&value, i));
 }
 
+static unlay_status hash_rows(unlay_cursor *cursor, uint64_t *hash, unlay_error *failure)
+{
+    struct ArrowSchema schema;
+    unlay_value row;
+    UL_TRY(unlay_scan_schema(unlay_cursor_scan(cursor), &schema, failure));
+    digest found = digest_new(&schema);
+    unlay_status status;
+    for (; !(status = unlay_cursor_next(cursor, &row, failure)) && row.array; found.rows++)
+        add_with_getters(&found, &found.root, row);
+    require(unlay_cursor_next(cursor, &row, NULL) == status && !row.array, "the cursor's end was not repeated");
+    *hash = found.all;
+    node_free(&found.root);
+    schema.release(&schema);
+    return status;
+}
+
 static void check_cursor(unlay_file *file, unlay_scan_options options, uint64_t wanted, const char *path)
 {
     unlay_cursor *cursor;
-    struct ArrowSchema schema;
-    unlay_value row;
+    uint64_t hash = 0;
     options.struct_size = sizeof options;
     assert_ok(unlay_cursor_open(file, &options, &cursor, &error));
-    assert_ok(unlay_scan_schema(unlay_cursor_scan(cursor), &schema, &error));
-    digest found = digest_new(&schema);
-    for (;; found.rows++) {
-        assert_ok(unlay_cursor_next(cursor, &row, &error));
-        if (!row.array) break;
-        add_with_getters(&found, &found.root, row);
-    }
-    assert_ok(unlay_cursor_next(cursor, &row, &error));
-    require(found.all == wanted && !row.array, "%s: the cursor differs from the batches", path);
-    node_free(&found.root);
-    schema.release(&schema);
+    assert_ok(hash_rows(cursor, &hash, &error));
+    require(hash == wanted, "%s: the cursor differs from the batches", path);
     unlay_cursor_close(cursor);
 }
 
@@ -72,14 +79,15 @@ typedef struct {
     uint64_t rows, values;
 } page_digest;
 
-static void add_page(page_digest *into, unlay_decoder *decoder)
+static unlay_status add_page(page_digest *into, unlay_decoder *decoder)
 {
     enum { STEP = 1000 };
     test_vector out = test_vector_new(STEP, into->leaf->width, into->column.strings);
     unlay_vector *vector = &out.vector;
+    unlay_status status = UNLAY_OK;
     for (size_t n; (n = ul_min(STEP, unlay_decoder_remaining(decoder)));) {
         vector->length = vector->entries = vector->null_count = vector->data_size = 0;
-        assert_ok(unlay_decoder_read(decoder, n, NULL, vector, &error));
+        if ((status = unlay_decoder_read(decoder, n, NULL, vector, &error))) break;
         for (size_t i = 0, slot = 0; i < n; i++) {
             into->rows += !vector->repetition[i];
             if (vector->definition[i] < into->column.slot_definition) continue;
@@ -91,50 +99,73 @@ static void add_page(page_digest *into, unlay_decoder *decoder)
         }
     }
     test_vector_free(&out);
+    return status;
 }
 
-static void add_chunk(page_digest *into, unlay_context *context, ul_span file, const unlay_chunk_info *chunk)
+static unlay_status add_chunk(page_digest *into, unlay_context *context, ul_span file, const unlay_chunk_info *chunk)
 {
     unlay_decoder *decoder;
     into->column.codec = chunk->codec;
-    assert_ok(unlay_decoder_create(context, &into->column, &decoder, &error));
+    UL_TRY(unlay_decoder_create(context, &into->column, &decoder, &error));
     const uint64_t end_row = into->rows + (uint64_t)chunk->rows;
     ul_span rest = ul_span_from(file, chunk->offset);
-    for (int64_t entries = 0; into->column.max_repetition ? entries < chunk->entries : into->rows < end_row;) {
+    unlay_status status = UNLAY_OK;
+    for (int64_t entries = 0;
+         !status && (into->column.max_repetition ? entries < chunk->entries : into->rows < end_row);) {
         unlay_page page;
         assert_ok(unlay_page_parse(rest, &page, &error));
         rest = ul_span_from(rest, (size_t)(page.body.data - rest.data) + page.body.size);
-        assert_ok(unlay_decoder_push(decoder, &page, &error));
+        status = unlay_decoder_push(decoder, &page, &error);
         entries += (int64_t)unlay_decoder_remaining(decoder);
-        add_page(into, decoder);
+        if (!status) status = add_page(into, decoder);
     }
+    require(!unlay_decoder_remaining(decoder), "a page was not given up");
     unlay_decoder_close(decoder);
+    return status;
 }
 
-/* Walks the result's fields beside their leaves' descriptions, and returns the description after the last. */
-static const ul_leaf *check_pages(unlay_file *file, ul_span bytes, const node *shape, const unlay_field *field,
-                                  const ul_leaf *leaf)
+/* A file, and what its batches held. */
+typedef struct {
+    unlay_file *file;
+    ul_span bytes;
+    const unlay_field *fields;
+    const digest *batches;
+    const ul_leaf *leaves;
+} known_file;
+
+/* Walks the result's fields, and moves `known->leaves` past their descriptions. */
+static unlay_status check_leaves(unlay_context *context, known_file *known, const node *shape, const unlay_field *field)
 {
-    if (shape->holds >= HOLDS_STRUCT) {
-        for (size_t i = 0; i < shape->child_count; i++)
-            leaf = check_pages(file, bytes, &shape->children[i], field->children[i], leaf);
-        return leaf;
-    }
-    if (shape->holds == HOLDS_NULL) return leaf + 1;
+    for (size_t i = 0; i < shape->child_count; i++)
+        UL_TRY(check_leaves(context, known, &shape->children[i], field->children[i]));
+    if (shape->holds >= HOLDS_STRUCT) return UNLAY_OK;
+    const ul_leaf *leaf = known->leaves++;
+    if (shape->holds == HOLDS_NULL) return UNLAY_OK;
     page_digest found = {.leaf = shape, .column = leaf->description};
     found.column.struct_size = sizeof found.column;
     found.column.type = field->type; /* with the INT96 unit that the scan settled on */
     found.column.strings = (unlay_strings)(leaf->column % 3);
-    for (size_t group = 0; group < unlay_file_describe(file)->row_groups; group++) {
+    for (size_t group = 0; group < unlay_file_describe(known->file)->row_groups; group++) {
         unlay_chunk_info chunk;
-        if (!file->footer.row_groups[group].rows) continue;
-        assert_ok(unlay_file_chunk(file, group, leaf->column, &chunk, &error));
-        add_chunk(&found, file->context, bytes, &chunk);
+        if (!known->file->footer.row_groups[group].rows) continue;
+        assert_ok(unlay_file_chunk(known->file, group, leaf->column, &chunk, &error));
+        UL_TRY(add_chunk(&found, context, known->bytes, &chunk));
     }
-    require(found.values == shape->values, "%s: the pages of %s differ from the batches", file->name,
+    require(found.values == shape->values, "%s: the pages of %s differ from the batches", known->file->name,
             found.column.name);
-    return leaf + 1;
+    return UNLAY_OK;
 }
+
+static unlay_status check_pages(unlay_context *context, const void *input, uint64_t *leaves, unlay_error *failure)
+{
+    known_file known = *(const known_file *)input;
+    const unlay_status status = check_leaves(context, &known, &known.batches->root, known.fields);
+    *leaves = (uint64_t)(known.leaves - ((const known_file *)input)->leaves);
+    if (status) *failure = error;
+    return status;
+}
+
+static bool sweeps_pages;
 
 /* ThreadSanitizer is slow, and can find nothing in work on one thread. */
 #ifdef __SANITIZE_THREAD__
@@ -150,7 +181,9 @@ static void check_on_one_thread(unlay_file *file, const char *path, const unlay_
     ul_arena arena = {.pool = file->context->pool};
     ul_schema schema;
     assert_ok(ul_schema_build(&schema, &file->footer, &defaults, &arena, &error));
-    check_pages(file, fenced_span(bytes), &batches->root, fields, schema.leaves);
+    const known_file known = {file, fenced_span(bytes), fields, batches, schema.leaves};
+    if (sweeps_pages) sweep((sweep_plan){.name = path, check_pages, &known});
+    else assert_ok(check_pages(file->context, &known, &(uint64_t){0}, &error));
     ul_arena_release(&arena);
     fenced_free(bytes);
 
@@ -190,6 +223,30 @@ static unlay_status check_file(const char *path)
 static void check_readable_file(const char *path) { assert_ok(check_file(path)); }
 
 Test(levels_agree, on_the_sample_files) { for_sample_files(check_readable_file); }
+
+Test(levels_agree, pages_under_any_fault)
+{
+    sweeps_pages = true;
+    check_readable_file(NESTED);
+    check_readable_file(UNLAY_DATA_DIR "/polars.zstd.parquet");
+}
+
+static unlay_status hash_with_cursor(unlay_context *context, const void *path, uint64_t *hash, unlay_error *failure)
+{
+    unlay_file *file;
+    unlay_cursor *cursor = NULL;
+    unlay_status status = unlay_file_open(context, path, NULL, &file, failure);
+    if (!status) status = unlay_cursor_open(file, NULL, &cursor, failure);
+    if (!status) status = hash_rows(cursor, hash, failure);
+    unlay_cursor_close(cursor);
+    unlay_file_close(file);
+    return status;
+}
+
+Test(levels_agree, the_cursor_under_any_fault)
+{
+    cr_expect_eq(sweep((sweep_plan){"the cursor", hash_with_cursor, NESTED, .place = NESTED}), plain_hash(NESTED));
+}
 
 static void need_corpus(void)
 {

@@ -17,26 +17,6 @@ static unlay_status read_everything(unlay_context_options options, const char *p
     return status;
 }
 
-static void refuse_each_allocation(const char *path)
-{
-    const bool is_large = strcmp(path, TRIPS) == 0; /* the others are too small to be given threads */
-    const uint64_t wanted = plain_hash(path);
-    for (int persists = 0; persists < 2; persists++)
-        for (size_t nth = 0;; nth += 1 + nth / (is_large ? 16 : 64)) {
-            ledger accounts = {.refuse_from = nth, .refuse_to = persists ? SIZE_MAX : nth + 1};
-            unlay_context_options options = charged_to(&accounts);
-            options.threads = is_large ? 3 : 1;
-            uint64_t hash = 0;
-            const unlay_status status = read_everything(options, path, &hash);
-            require(status == UNLAY_OK ? hash == wanted : status == UNLAY_ERR_MEMORY, "%s, allocation %zu: %s", path,
-                    nth, status ? error.message : "wrong rows");
-            require(accounts.held == 0, "%s, allocation %zu: %zu bytes leaked", path, nth, (size_t)accounts.held);
-            if (accounts.calls <= nth) break;
-        }
-}
-
-Test(scan_memory, a_refused_allocation_is_reported_and_leaks_nothing) { for_sample_files(refuse_each_allocation); }
-
 Test(scan_memory, a_steady_scan_allocates_nothing)
 {
     ledger accounts = {0};

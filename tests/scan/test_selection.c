@@ -224,7 +224,7 @@ Test(scan_selection, options_are_not_needed_after_the_scan_opens)
 static unlay_counters work_of(const char *path, unlay_scan_options options)
 {
     const fenced bytes = load_file(path);
-    store from = {.bytes = fenced_span(bytes), .failing_call = SIZE_MAX};
+    store from = {.bytes = fenced_span(bytes)};
     const unlay_reader reader = {store_read, store_close, &from, bytes.size};
     unlay_context *context = new_context((unlay_context_options){0});
     unlay_file *file;
@@ -270,59 +270,3 @@ Test(scan_selection, other_columns_are_not_read_if_no_row_survives)
     cr_expect_leq(work.bytes_read, alone.bytes_read);
     cr_expect_eq(work_of(TRIPS, (unlay_scan_options){.filter = "km < 0"}).bytes_read, 0);
 }
-
-static const struct {
-    const char *path, *filter;
-    uint32_t threads;
-} sweeps[] = {
-    {INDEXED, "pickup > TIMESTAMP '2024-03-01 05:00:00' AND (zone LIKE '%o%' OR riders IN (2, 4))", 1},
-    {UNLAY_DATA_DIR "/duckdb.snappy.parquet", "zone IN ('Airport', 'Nowhere') AND meter.km > 3", 1},
-    {NESTED, "point.x < 0.5 OR items IS NULL", 1},
-    {TRIPS, "fare > 20 AND NOT shared", 3},
-};
-
-static unlay_status run_sweep(size_t sweep, store *from, ledger *accounts, uint64_t *hash)
-{
-    const unlay_context_options charged = charged_to(accounts);
-    const unlay_reader reader = {store_read, store_close, from, from->bytes.size};
-    const unlay_scan_options options = {
-        .filter = sweeps[sweep].filter,
-        .rows = {LIST(unlay_row_range, {10, 120}, {170, 40000})},
-        .row_numbers = "row",
-        .threads = sweeps[sweep].threads,
-    };
-    unlay_context *context = NULL;
-    unlay_file *file = NULL;
-    unlay_status status = unlay_context_create(&charged, &context, &error);
-    if (status == UNLAY_OK) status = unlay_file_open_reader(context, &reader, NULL, &file, &error);
-    if (status == UNLAY_OK) status = hash_file(file, options, hash, &error);
-    unlay_file_close(file);
-    unlay_context_close(context);
-    require(accounts->held == 0, "%s: %zu bytes leaked", sweeps[sweep].filter, (size_t)accounts->held);
-    return status;
-}
-
-/* Fails the first allocation or read, then the second, and so on, until none is left to fail. */
-static void fail_each(unlay_status failure)
-{
-    for (size_t sweep = 0; sweep < UL_COUNT(sweeps); sweep++) {
-        const fenced bytes = load_file(sweeps[sweep].path);
-        uint64_t wanted = 0, hash = 0;
-        assert_ok(
-            run_sweep(sweep, &(store){.bytes = fenced_span(bytes), .failing_call = SIZE_MAX}, &(ledger){0}, &wanted));
-        for (size_t nth = 0;; nth += 1 + nth / 128) {
-            const bool of_reads = failure == UNLAY_ERR_IO;
-            store from = {.bytes = fenced_span(bytes), .failing_call = of_reads ? nth : SIZE_MAX};
-            ledger accounts = {.refuse_from = nth, .refuse_to = of_reads ? nth : nth + 1};
-            const unlay_status status = run_sweep(sweep, &from, &accounts, &hash);
-            const bool has_failed = (of_reads ? from.calls : accounts.calls) > nth;
-            require(status ? status == failure : hash == wanted && !(of_reads && has_failed), "%s, call %zu: %s",
-                    sweeps[sweep].filter, nth, status ? error.message : "wrong rows or no error");
-            if (!has_failed) break;
-        }
-        fenced_free(bytes);
-    }
-}
-
-Test(scan_selection, a_refused_allocation_is_reported_and_leaks_nothing) { fail_each(UNLAY_ERR_MEMORY); }
-Test(scan_selection, a_failed_read_is_reported_and_leaks_nothing) { fail_each(UNLAY_ERR_IO); }

@@ -19,31 +19,10 @@ static unlay_status read_store(store *from, unlay_scan_options options, uint64_t
     return status;
 }
 
-static void fail_each_read(const char *path)
-{
-    const fenced bytes = load_file(path);
-    for (uint32_t threads = 1; threads <= 3; threads += 2)
-        for (size_t nth = 0;; nth++) {
-            store from = {.bytes = fenced_span(bytes), .failing_call = nth};
-            uint64_t hash = 0;
-            const unlay_status status = read_store(&from, (unlay_scan_options){.threads = threads}, &hash);
-            if (from.calls <= nth) {
-                cr_expect(status == UNLAY_OK && hash == plain_hash(path), "%s", path);
-                break;
-            }
-            require(status == UNLAY_ERR_IO && error.os_error == ETIMEDOUT && strstr(error.message, "bucket/key"),
-                    "%s, read %zu: %s", path, nth, status ? error.message : "no error");
-        }
-    fenced_free(bytes);
-}
-
-Test(scan_sources, callbacks_give_the_same_rows_or_their_error) { for_sample_files(fail_each_read); }
-
 Test(scan_sources, callbacks_are_asked_for_few_ranges_and_only_wanted_ones)
 {
     const fenced bytes = load_file(TRIPS);
-    store whole = {.bytes = fenced_span(bytes), .failing_call = SIZE_MAX},
-          narrow = {.bytes = whole.bytes, .failing_call = SIZE_MAX};
+    store whole = {.bytes = fenced_span(bytes)}, narrow = {.bytes = whole.bytes};
     uint64_t hash;
     assert_ok(read_store(&whole, (unlay_scan_options){0}, &hash));
     assert_ok(read_store(&narrow, (unlay_scan_options){.columns = {(const char *[]){"shared"}, 1}}, &hash));

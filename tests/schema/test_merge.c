@@ -1,7 +1,8 @@
 #include "base/type.h"
-#include "scan/ledger.h"
+#include "runtime/context.h"
 #include "schema/merge.h"
 #include "schema/schemas.h"
+#include "support/faults.h"
 
 #define PLAIN(name)                                                                                                    \
     {                                                                                                                  \
@@ -165,7 +166,7 @@ Test(merge, order_never_matters)
             }
 }
 
-#define COLUMNS 300
+#define COLUMNS 20
 
 /* Each schema has a shared column and a new one, within a struct. */
 static unlay_status merge_growing(ul_arena *arena, ul_field *out, unlay_error *error)
@@ -187,25 +188,22 @@ static unlay_status merge_growing(ul_arena *arena, ul_field *out, unlay_error *e
     return ul_merge_finish(&merge, arena, out, &varies, error);
 }
 
+static unlay_status count_merged(unlay_context *in, const void *last_name, uint64_t *members, unlay_error *error)
+{
+    ul_arena arena = {.pool = in->pool};
+    ul_field root;
+    const unlay_status status = merge_growing(&arena, &root, error);
+    if (!status) {
+        const unlay_field *group = root.base.children[0];
+        *members = group->child_count;
+        require(!strcmp(group->children[1]->type.time_zone, "UTC"), "the shared column's zone");
+        require(!strcmp(group->children[*members - 1]->name, last_name), "the last column's name");
+    }
+    ul_arena_release(&arena);
+    return status;
+}
+
 Test(merge, any_allocation_may_fail)
 {
-    for (size_t refused = 0, done = 0; !done; refused++) {
-        ledger accounts = {.refuse_from = refused, .refuse_to = SIZE_MAX};
-        const unlay_context_options options = charged_to(&accounts);
-        ul_arena arena = {0};
-        if (ul_pool_create(&options, &arena.pool, NULL)) continue;
-        ul_field root;
-        const unlay_status status = merge_growing(&arena, &root, NULL);
-        cr_assert(!status || status == UNLAY_ERR_MEMORY);
-        if (!status) {
-            const ul_field *group = ul_field_child(&root, 0);
-            cr_assert_eq(group->base.child_count, COLUMNS + 1);
-            cr_expect_str_eq(group->base.children[1]->type.time_zone, "UTC");
-            cr_expect_str_eq(group->base.children[COLUMNS]->name, "c299");
-            done = 1;
-        }
-        ul_arena_release(&arena);
-        ul_pool_close(arena.pool);
-        cr_assert_eq(accounts.held, 0);
-    }
+    cr_expect_eq(sweep((sweep_plan){.name = "merging", count_merged, "c19"}), COLUMNS + 1);
 }

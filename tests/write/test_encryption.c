@@ -1,7 +1,6 @@
-/* Encrypted files through the C interface: refused allocations, the key callback, and what is left in memory. */
-#include <errno.h>
-
-#include "scan/ledger.h"
+/* Encrypted files through the C interface: faults, the key callback, and what is left in memory. */
+#include "base/pool.h"
+#include "scan/store.h"
 
 static unlay_error error;
 static const uint8_t secret[32] = "a key that must not be left here";
@@ -24,9 +23,9 @@ static int find_key(void *user, const char *file, unlay_bytes id, unlay_key *out
 
 static int to_stream(void *user, const uint8_t *bytes, size_t size)
 {
-    return fwrite(bytes, 1, size, user) == size ? 0 : EIO;
+    return fwrite(bytes, 1, size, user) == size ? callback_fault() : EIO;
 }
-static void keep_schema(struct ArrowSchema *schema) { schema->release = NULL; }
+
 static void keep_array(struct ArrowArray *array) { array->release = NULL; }
 
 enum { ROWS = 300 };
@@ -37,9 +36,9 @@ static unlay_status write_file(unlay_context *context, unlay_write_options optio
     static const char tag[] = "\1\0\0\0\14\0\0\0unlay:key_id\2\0\0\0kc";
     int64_t values[ROWS];
     for (size_t i = 0; i < ROWS; i++) values[i] = (int64_t)i;
-    struct ArrowSchema id = {.format = "l", .name = "id", .metadata = tag, .release = keep_schema};
-    struct ArrowSchema rest = {.format = "l", .name = "rest", .release = keep_schema}, *fields[] = {&id, &rest};
-    const struct ArrowSchema schema = {.format = "+s", .n_children = 2, .children = fields, .release = keep_schema};
+    struct ArrowSchema id = {.format = "l", .name = "id", .metadata = tag, .release = release_nothing};
+    struct ArrowSchema rest = {.format = "l", .name = "rest", .release = release_nothing}, *fields[] = {&id, &rest};
+    const struct ArrowSchema schema = {.format = "+s", .n_children = 2, .children = fields, .release = release_nothing};
     const void *buffers[] = {NULL, values};
     struct ArrowArray column = {.length = ROWS, .n_buffers = 2, .buffers = buffers, .release = keep_array};
     struct ArrowArray *columns[] = {&column, &column};
@@ -73,10 +72,11 @@ static unlay_status read_file(unlay_context *context, ul_span bytes, service *ke
 {
     const unlay_file_options opening = {.struct_size = sizeof opening, .name = "ours", .keys = {find_key, keys}};
     const unlay_scan_options scanning = {.struct_size = sizeof scanning, .filter = "id = 170"};
+    const unlay_reader reader = {store_read, NULL, &(store){.bytes = bytes}, bytes.size};
     unlay_file *file = NULL;
     unlay_scan *scan = NULL;
     struct ArrowArray batch = {0};
-    unlay_status status = unlay_file_open_memory(context, bytes, &opening, &file, &error);
+    unlay_status status = unlay_file_open_reader(context, &reader, &opening, &file, &error);
     if (!status) status = unlay_scan_open(file, &scanning, &scan, &error);
     if (!status) status = unlay_scan_next(scan, &batch, &error);
     if (!status) {
@@ -91,15 +91,13 @@ static unlay_status read_file(unlay_context *context, ul_span bytes, service *ke
     return status;
 }
 
-static unlay_status round_trip(unlay_context_options memory, unlay_write_options options, service *writing,
-                               service *reading)
+/* It closes the context. */
+static unlay_status round_trip(unlay_context *context, unlay_write_options options, service *writing, service *reading)
 {
     char *bytes = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&bytes, &size);
-    unlay_context *context = NULL;
-    unlay_status status = unlay_context_create(&memory, &context, &error);
-    if (!status) status = write_file(context, options, writing, out);
+    unlay_status status = write_file(context, options, writing, out);
     fclose(out);
     if (!status) status = read_file(context, (ul_span){(uint8_t *)bytes, size}, reading);
     unlay_context_close(context);
@@ -124,34 +122,34 @@ static void *allocate_zeros(void *user, size_t size)
     return memory ? memset(memory, 0, size) : NULL;
 }
 
-Test(encryption, a_refused_allocation_is_reported_and_leaves_no_memory_or_key)
+static unlay_status count_requests(unlay_context *context, const void *kind, uint64_t *requests, unlay_error *failure)
+{
+    service keys = {0};
+    const unlay_status status = round_trip(ul_buffer_retain(context), *(const unlay_write_options *)kind, &keys, &keys);
+    *requests = keys.calls;
+    *failure = error;
+    return status;
+}
+
+Test(encryption, any_fault_is_reported_and_leaves_no_memory_or_key)
 {
     for (size_t kind = 0; kind < UL_COUNT(kinds); kind++)
-        for (size_t nth = 0;; nth++) {
-            ledger accounts = {.refuse_from = nth, .refuse_to = nth + 1};
-            unlay_context_options memory = charged_to(&accounts);
-            memory.allocator = (unlay_allocator){allocate_zeros, free_if_wiped, &accounts};
-            memory.pool_limit = 1; /* so that every buffer is an allocation */
-            const unlay_status status = round_trip(memory, kinds[kind], &(service){0}, &(service){0});
-            require(!status || status == UNLAY_ERR_MEMORY, "allocation %zu: %s", nth, error.message);
-            require(accounts.held == 0, "allocation %zu: %zu bytes leaked", nth, (size_t)accounts.held);
-            if (accounts.calls > nth) continue;
-            assert_ok(status);
-            break;
-        }
+        sweep((sweep_plan){"a round trip", count_requests, &kinds[kind], .place = "ours",
+                           .allocator = {.allocate = allocate_zeros, free_if_wiped}});
 }
 
 Test(encryption, each_key_is_asked_for_once)
 {
     service writing = {0}, reading = {0};
-    assert_ok(round_trip(charged_to(&(ledger){0}), kinds[0], &writing, &reading));
+    assert_ok(round_trip(new_context((unlay_context_options){0}), kinds[0], &writing, &reading));
     cr_expect_eq(writing.calls, 2);
     cr_expect_eq(reading.calls, 2);
 }
 
 Test(encryption, a_failed_callback_gives_its_errno)
 {
-    expect_failure(round_trip(charged_to(&(ledger){0}), kinds[1], &(service){0}, &(service){.problem = EACCES}),
-                   UNLAY_ERR_KEY, "cannot get key \"kf\"");
+    expect_failure(
+        round_trip(new_context((unlay_context_options){0}), kinds[1], &(service){0}, &(service){.problem = EACCES}),
+        UNLAY_ERR_KEY, "cannot get key \"kf\"");
     cr_expect_eq(error.os_error, EACCES);
 }
