@@ -8,8 +8,6 @@
 #define TRIPS UNLAY_DATA_DIR "/trips.parquet"
 #define NESTED UNLAY_DATA_DIR "/nested.none.parquet"
 
-#define NAMES(...) ((unlay_names){(const char *[]){__VA_ARGS__}, UL_COUNT(((const char *[]){__VA_ARGS__}))})
-
 static inline void release_nothing(struct ArrowSchema *schema) { schema->release = NULL; }
 
 #define COLUMN(column, type)                                                                                           \

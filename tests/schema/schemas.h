@@ -4,11 +4,6 @@
 #include "format/footers.h"
 #include "schema/field.h"
 
-#define NAMES(...)                                                                                                     \
-    {                                                                                                                  \
-        (const char *const[]){__VA_ARGS__}, UL_COUNT(((const char *const[]){__VA_ARGS__}))                             \
-    }
-
 typedef struct {
     unlay_file *file;
     ul_arena arena;

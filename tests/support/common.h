@@ -30,6 +30,8 @@
         if (!(condition)) cr_assert_fail(__VA_ARGS__);                                                                 \
     } while (0)
 
+#define NAMES(...) ((unlay_names){(const char *[]){__VA_ARGS__}, UL_COUNT(((const char *[]){__VA_ARGS__}))})
+
 static inline uint64_t next_random(uint64_t *state)
 {
     *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
