@@ -1,5 +1,7 @@
 #include "base/json.h"
 
+#include <errno.h>
+
 size_t ul_json_escape(char *out, ul_span text)
 {
     size_t size = 0;
@@ -29,9 +31,11 @@ unlay_status ul_json_parse(ul_span text, json_t **out, unlay_error *error)
     *out = NULL;
     if (text.size > UL_LONGEST_JSON) return UNLAY_OK;
     json_error_t why = {0};
+    errno = 0;
     *out = json_loadb((const char *)text.data, text.size, JSON_ALLOW_NUL, &why);
-    /* Most of its failures to allocate leave no message. */
-    return !*out && (!*why.text || json_error_code(&why) == json_error_out_of_memory) ? out_of_memory(error) : UNLAY_OK;
+    /* Most of its failures to allocate leave no message, and a string's is called an invalid token. */
+    if (*out || (errno != ENOMEM && *why.text && json_error_code(&why) != json_error_out_of_memory)) return UNLAY_OK;
+    return out_of_memory(error);
 }
 
 unlay_status ul_json_print(const json_t *value, ul_arena *arena, ul_span *out, unlay_error *error)
