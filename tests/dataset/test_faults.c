@@ -1,5 +1,6 @@
-/* Every fault, through datasets. Those of a caller's store are in test_listing.c. */
+/* Every fault, through datasets. */
 #include "datasets.h"
+#include "scan/store.h"
 
 #define YEARS UNLAY_DATA_DIR "/trips"
 
@@ -89,4 +90,51 @@ Test(dataset_faults, splits)
                               .split_size = 25000};
     sweep((sweep_plan){"by file", read_table, &by_file, .place = YEARS});
     sweep((sweep_plan){.name = "by row group", read_table, &by_group});
+}
+
+/* A store in which every path is the same file. It is listed as so large that threads share it. */
+static int describe(void *user, const char *path, unlay_entry *out)
+{
+    (void)user, (void)path;
+    *out = (unlay_entry){.size = 3 * UL_MIB};
+    return callback_fault();
+}
+
+static int list(void *user, const char *folder, bool (*add)(void *, const unlay_entry *), void *sink)
+{
+    (void)user, (void)folder, (void)add, (void)sink;
+    return ENOTDIR;
+}
+
+static int open_in_store(void *user, const char *path, unlay_reader *out)
+{
+    (void)path;
+    *out = (unlay_reader){store_read, NULL, user, ((store *)user)->bytes.size};
+    return callback_fault();
+}
+
+static unlay_status sum_rows(unlay_context *context, const void *from, uint64_t *sum, unlay_error *error)
+{
+    const unlay_dataset_options opening = {sizeof opening,
+                                           .filesystem = {describe, list, open_in_store, .user = (void *)from}};
+    const unlay_scan_options options = {sizeof options, .columns = NAMES("shared"), .row_numbers = "row"};
+    unlay_dataset *dataset;
+    unlay_cursor *cursor = NULL;
+    unlay_status status = unlay_dataset_open(context, NAMES("key/1", "key/2"), &opening, &dataset, error);
+    if (!status) status = unlay_cursor_open_dataset(dataset, &options, &cursor, error);
+    for (unlay_value row; !status && !(status = unlay_cursor_next(cursor, &row, error)) && row.array;) {
+        const unlay_value number = unlay_value_child(&row, 1);
+        *sum += (uint64_t)unlay_value_int(&number);
+    }
+    unlay_cursor_close(cursor);
+    unlay_dataset_close(dataset);
+    return status;
+}
+
+Test(dataset_faults, a_cursor_over_files_that_threads_share)
+{
+    const fenced bytes = load_file(UNLAY_DATA_DIR "/checksums.snappy.parquet");
+    store from = {.bytes = fenced_span(bytes)};
+    cr_expect_eq(sweep((sweep_plan){"a store", sum_rows, &from, .place = "key/", .threads = 3}), 2000 * 1999);
+    fenced_free(bytes);
 }

@@ -204,6 +204,51 @@ Test(pages, the_callers_limits_hold)
     cr_expect_neq(decode(page), UNLAY_OK);
 }
 
+Test(pages, the_callers_mistakes_are_named)
+{
+    const struct {
+        unlay_column column;
+        const char *message;
+    } rows[] = {
+        {{.max_repetition = 1}, "above max_definition"},
+        {{.slot_definition = 1}, "above max_definition"},
+        {{.physical = UNLAY_BYTE_ARRAY, .type.id = UNLAY_TYPE_STRING, .strings = 3}, "not a string layout"},
+    };
+    unlay_context *context;
+    assert_ok(unlay_context_create(NULL, &context, &error));
+    for (size_t i = 0; i < UL_COUNT(rows); i++) {
+        unlay_column column = rows[i].column;
+        column.struct_size = sizeof column;
+        expect_failure(unlay_decoder_create(context, &column, &decoder, &error), UNLAY_ERR_ARGUMENT, rows[i].message);
+    }
+    unlay_context_close(context);
+
+    start(optional_ints, 4);
+    assert_ok(push(DATA_PAGE(UNLAY_PLAIN, 20, 2, 0, 0, 0, 40, 0)));
+    out.vector.validity = NULL;
+    expect_failure(take(1), UNLAY_ERR_ARGUMENT, "needs validity bits");
+    out.vector.want_indices = true;
+    expect_failure(take(1), UNLAY_ERR_ARGUMENT, "the page holds values");
+    expect_failure(unlay_decoder_read_dictionary(decoder, &out.vector, &error), UNLAY_ERR_ARGUMENT, "as indices");
+    cr_expect_eq(unlay_decoder_remaining(decoder), 20);
+    assert_ok(push((unlay_page){.kind = UNLAY_INDEX_PAGE}));
+    cr_expect_eq(unlay_decoder_remaining(decoder), 0);
+}
+
+Test(pages, impossible_headers_are_refused)
+{
+    start(optional_ints, 4);
+    expect_failure(push((unlay_page){.entries = UINT32_MAX}), UNLAY_ERR_CORRUPT, "above 2^31 - 1");
+    expect_failure(push(page_of(UNLAY_DICTIONARY_PAGE, UNLAY_RLE, 1, BODY(5, 0, 0, 0))), UNLAY_ERR_UNSUPPORTED,
+                   "a dictionary in encoding RLE");
+    unlay_page page = DATA_PAGE(UNLAY_PLAIN, 1, 2, 0, 0, 0, 2, 0);
+    page.definition_encoding = UNLAY_PLAIN;
+    expect_failure(push(page), UNLAY_ERR_CORRUPT, "levels cannot have encoding PLAIN");
+    page.kind = UNLAY_DATA_PAGE_V2;
+    page.definition_bytes = 7;
+    expect_failure(push(page), UNLAY_ERR_CORRUPT, "7 bytes of levels in a page of 6");
+}
+
 Test(pages, a_header_is_parsed)
 {
     /* DATA_PAGE, both sizes 8, and a header of 2 PLAIN values with RLE levels. */

@@ -66,6 +66,11 @@ def test_forms(condition, rows):
         ("share LIKE 'a!' ESCAPE '!'", "escape"),
         ("share = 'é' took", "position 13"),
         ("took.x = 1", "structs"),
+        ("share = 'open", "never closed"),
+        ("time = TIME '25:00'", "a time such as"),
+        ("took NOT 1", "BETWEEN, IN or LIKE"),
+        ("share LIKE 'a' ESCAPE '!!'", "one character"),
+        ("shore = 'a'", 'the nearest is "share"'),
     ],
 )
 def test_mistakes(condition, cause):

@@ -120,3 +120,34 @@ static unlay_status share(unlay_context *context, const void *path, uint64_t *ha
 }
 
 Test(scan_faults, sharing_a_batch) { sweep((sweep_plan){.name = "sharing", share, SAMPLE("polars.zstd")}); }
+
+static unlay_status read_stream(unlay_context *context, const void *path, uint64_t *rows, unlay_error *error)
+{
+    unlay_file *file;
+    unlay_scan *scan = NULL;
+    unlay_status status = unlay_file_open(context, path, NULL, &file, error);
+    if (!status) status = unlay_scan_open(file, NULL, &scan, error);
+    unlay_file_close(file);
+    if (status) return status;
+    struct ArrowArrayStream stream;
+    struct ArrowSchema schema;
+    unlay_scan_to_stream(scan, &stream);
+    int code = stream.get_schema(&stream, &schema);
+    if (!code) schema.release(&schema);
+    for (struct ArrowArray batch; !code && !(code = stream.get_next(&stream, &batch)) && batch.release;) {
+        *rows += (uint64_t)batch.length;
+        batch.release(&batch);
+    }
+    require(!code || code == ENOMEM || code == EIO, "the stream gave errno %d", code);
+    if (code) {
+        *error = (unlay_error){status = code == EIO ? UNLAY_ERR_IO : UNLAY_ERR_MEMORY, .os_error = FAULT_ERRNO};
+        snprintf(error->message, sizeof error->message, "%s", stream.get_last_error(&stream));
+    }
+    stream.release(&stream);
+    return status;
+}
+
+Test(scan_faults, a_stream)
+{
+    cr_expect_eq(sweep((sweep_plan){"a stream", read_stream, NESTED, .place = NESTED}), 300);
+}

@@ -28,21 +28,23 @@ static int to_stream(void *user, const uint8_t *bytes, size_t size)
 
 static void keep_array(struct ArrowArray *array) { array->release = NULL; }
 
-enum { ROWS = 300 };
+enum { FEW_ROWS = 300, ROWS_FOR_THREADS = 54000 };
 
 /* The columns `id`, which has the key "kc", and `rest` both hold the row's number. */
 static unlay_status write_file(unlay_context *context, unlay_write_options options, service *keys, FILE *out)
 {
     static const char tag[] = "\1\0\0\0\14\0\0\0unlay:key_id\2\0\0\0kc";
-    int64_t values[ROWS];
-    for (size_t i = 0; i < ROWS; i++) values[i] = (int64_t)i;
+    const bool is_large = unlay_context_threads(context) > 1;
+    const int64_t rows = is_large ? ROWS_FOR_THREADS : FEW_ROWS;
+    static int64_t values[ROWS_FOR_THREADS];
+    for (int64_t i = 0; i < rows; i++) values[i] = i;
     struct ArrowSchema id = {.format = "l", .name = "id", .metadata = tag, .release = release_nothing};
     struct ArrowSchema rest = {.format = "l", .name = "rest", .release = release_nothing}, *fields[] = {&id, &rest};
     const struct ArrowSchema schema = {.format = "+s", .n_children = 2, .children = fields, .release = release_nothing};
     const void *buffers[] = {NULL, values};
-    struct ArrowArray column = {.length = ROWS, .n_buffers = 2, .buffers = buffers, .release = keep_array};
+    struct ArrowArray column = {.length = rows, .n_buffers = 2, .buffers = buffers, .release = keep_array};
     struct ArrowArray *columns[] = {&column, &column};
-    struct ArrowArray batch = {.length = ROWS,
+    struct ArrowArray batch = {.length = rows,
                                .n_buffers = 1,
                                .buffers = buffers,
                                .n_children = 2,
@@ -51,9 +53,11 @@ static unlay_status write_file(unlay_context *context, unlay_write_options optio
 
     options = (unlay_write_options){.struct_size = sizeof options,
                                     .name = "ours",
-                                    .row_group_rows = 200,
-                                    .page_rows = 50,
-                                    .bloom_filters = {filtered, 1},
+                                    .row_group_rows = (size_t)rows * 2 / 3,
+                                    .page_rows = (size_t)rows / 6,
+                                    .compression = UNLAY_COMPRESS_NONE,
+                                    .no_dictionary = is_large,
+                                    .bloom_filters = {filtered, !is_large},
                                     .keys = {find_key, keys},
                                     .footer_key = "kf",
                                     .aad_prefix = ul_span_of("prefix"),
@@ -136,6 +140,7 @@ Test(encryption, any_fault_is_reported_and_leaves_no_memory_or_key)
     for (size_t kind = 0; kind < UL_COUNT(kinds); kind++)
         sweep((sweep_plan){"a round trip", count_requests, &kinds[kind], .place = "ours",
                            .allocator = {.allocate = allocate_zeros, free_if_wiped}});
+    sweep((sweep_plan){"on threads", count_requests, kinds, .place = "ours", .threads = 2});
 }
 
 Test(encryption, each_key_is_asked_for_once)
