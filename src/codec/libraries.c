@@ -54,9 +54,14 @@ unlay_status ul_zstd_decompress(ul_codecs *codecs, ul_span in, uint8_t *out, siz
 unlay_status ul_brotli_decompress(ul_codecs *codecs, ul_span in, uint8_t *out, size_t size)
 {
     (void)codecs;
-    size_t made = size;
-    return SOUND_IF(BrotliDecoderDecompress(in.size, in.data, &made, out) == BROTLI_DECODER_RESULT_SUCCESS &&
-                    made == size);
+    BrotliDecoderState *state = BrotliDecoderCreateInstance(NULL, NULL, NULL);
+    if (!state) return UNLAY_ERR_MEMORY;
+    const BrotliDecoderResult result = BrotliDecoderDecompressStream(state, &in.size, &in.data, &size, &out, NULL);
+    const BrotliDecoderErrorCode code = BrotliDecoderGetErrorCode(state);
+    BrotliDecoderDestroyInstance(state);
+    if (code <= BROTLI_DECODER_ERROR_ALLOC_CONTEXT_MODES && code >= BROTLI_DECODER_ERROR_ALLOC_BLOCK_TYPE_TREES)
+        return UNLAY_ERR_MEMORY;
+    return SOUND_IF(result == BROTLI_DECODER_RESULT_SUCCESS && !size);
 }
 #endif
 
@@ -129,6 +134,8 @@ static unlay_status lz4_frame(ul_span in, uint8_t *out, size_t size)
     size_t made = size;
     const size_t missing = LZ4F_decompress(state, out, &made, in.data, &in.size, NULL);
     LZ4F_freeDecompressionContext(state);
+    /* The numbers of its errors are not in the stable interface. */
+    if (!strcmp(LZ4F_getErrorName(missing), "ERROR_allocation_failed")) return UNLAY_ERR_MEMORY;
     return SOUND_IF(missing == 0 && made == size);
 }
 
