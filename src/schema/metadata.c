@@ -52,14 +52,19 @@ ul_span ul_field_value(const ul_field *field, const char *key)
     return (ul_span){0};
 }
 
-bool ul_field_is_variant(const ul_field *field)
+static ul_field *binary_part(const ul_field *field, const char *name)
 {
-    if (!ul_field_extends(field, UL_VARIANT_EXTENSION)) return false;
     for (size_t i = 0; i < field->base.child_count; i++) {
-        const unlay_field *part = field->base.children[i];
-        if (!strcmp(part->name, "metadata") && part->type.id == UNLAY_TYPE_BINARY) return true;
+        ul_field *part = ul_field_child(field, i);
+        if (!strcmp(part->base.name, name) && part->base.type.id == UNLAY_TYPE_BINARY) return part;
     }
-    return false;
+    return NULL;
+}
+
+ul_field *ul_variant_metadata(const ul_field *field)
+{
+    return ul_field_extends(field, UL_VARIANT_EXTENSION) && binary_part(field, "value") ? binary_part(field, "metadata")
+                                                                                        : NULL;
 }
 
 unlay_status ul_metadata_encode(ul_pairs list, ul_arena *arena, ul_span *out, unlay_error *error)

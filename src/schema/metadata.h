@@ -20,8 +20,8 @@ UL_INLINE bool ul_field_extends(const ul_field *field, const char *extension)
     return field->base.extension && !strcmp(field->base.extension, extension);
 }
 
-/* Whether a struct has the tag of a variant, and the one part that every variant has. */
-bool ul_field_is_variant(const ul_field *field);
+/* NULL unless a struct has the tag of a variant, and the two parts that Parquet demands of one. */
+ul_field *ul_variant_metadata(const ul_field *field);
 
 typedef struct {
     const unlay_key_value *pairs;

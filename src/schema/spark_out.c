@@ -118,7 +118,7 @@ static void put_type(printer *p, const ul_field *field)
     const unlay_type *type = &field->base.type;
     switch (type->id) {
     case UNLAY_TYPE_STRUCT:
-        if (ul_field_is_variant(field)) put(p, "\"variant\"");
+        if (ul_variant_metadata(field)) put(p, "\"variant\"");
         else put_struct(p, field);
         break;
     case UNLAY_TYPE_LIST:

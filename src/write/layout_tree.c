@@ -132,7 +132,9 @@ static unlay_status add_struct(tree *t, const ul_field *field, place at)
     if (!field->base.child_count)
         return ul_element_blame(
             at.parent, ul_fail(t->error, UNLAY_ERR_ARGUMENT, "Parquet cannot store a struct with no fields"), t->error);
-    if (ul_field_is_variant(field)) {
+    ul_field *metadata = ul_variant_metadata(field);
+    if (metadata) {
+        metadata->base.nullable = false; /* as both formats demand, whatever a producer's flags say */
         at.parent->annotation.kind = UL_LOGICAL_VARIANT;
         at.is_in_variant = true;
     }

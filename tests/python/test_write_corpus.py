@@ -16,6 +16,8 @@ pytestmark = needs_corpus
 
 # Its Arrow schema tags made-up bytes as geometries. They are written as such, and DuckDB parses them.
 MISLABELLED = ("duckdb", "apache+parquet-testing/unknown-logical-type.parquet")
+# Its variant's metadata is optional, against the format, and is written as required.
+CORRECTED = "duckdb+duckdb/variant_timestamp_micros_positive.parquet"
 
 
 def by_duckdb(path):
@@ -80,7 +82,8 @@ def test_every_table_is_read_back(tmp_path):
     for name, table in public_tables():
         unlay.write(table, ours)
         again = pa.table(unlay.read(ours))
-        is_same = (again.schema, again.num_rows, digests(again)) == (table.schema, table.num_rows, digests(table))
+        is_same = (again.num_rows, digests(again)) == (table.num_rows, digests(table))
+        is_same &= again.schema == table.schema or name == CORRECTED
         files["unlay", "equal" if is_same else "WRONG"].append(name)
         for peer, reader in READERS.items():
             files[peer, verdict(reader, table, CORPUS / name, ours, digests)].append(name)

@@ -206,8 +206,18 @@ def test_a_variant_keeps_its_fixed_forms_under_sparks_options():
     assert json.loads(stored.keys[SPARK_SCHEMA])["fields"][0]["type"] == "variant"
 
 
+def test_a_variants_metadata_is_required():
+    field = tagged(pa.struct({"metadata": pa.binary(), "value": pa.binary()}), "arrow.parquet.variant")
+    rows = [{"metadata": b"\1\0\0", "value": b"\0"}, None]
+    stored = Stored(pa.table([rows], pa.schema([field])))
+    assert outline(stored) == "optional x, required metadata, optional value"
+    assert read(stored.data)["x"].to_pylist() == rows
+
+
 @pytest.mark.parametrize(
-    "field", [tagged(pa.binary(15), "arrow.uuid"), tagged(pa.struct({"a": pa.binary()}), "arrow.parquet.variant")]
+    "field",
+    [tagged(pa.binary(15), "arrow.uuid")]
+    + [tagged(pa.struct({only: pa.binary()}), "arrow.parquet.variant") for only in ["metadata", "value"]],
 )
 def test_a_tag_on_the_wrong_storage_gives_no_annotation(field):
     assert "logicalType" not in Stored(empty(field)).elements[0]
