@@ -236,17 +236,19 @@ static void add_chunks(ul_span bytes, uint8_t flags)
     unlay_file_close(file);
 }
 
+/* Each column in every encoding that the writer allows it, and in the writer's own choice with and without a
+ * dictionary. */
 void make_seeds(void)
 {
-    for (size_t i = 0; i < 11 * SAMPLE_COLUMNS; i++) {
-        const sample wanted = {i % SAMPLE_COLUMNS, 1, i % 4 ? 30 : 200,
-                               .encoding = (unlay_encoding)(i / SAMPLE_COLUMNS),
-                               .options = {.compression = UNLAY_COMPRESS_NONE,
-                                           .page_rows = 150,
-                                           .v2_pages = i % 2,
-                                           .no_dictionary = i / SAMPLE_COLUMNS == 1,
-                                           .no_checksums = true,
-                                           .timestamps = (unlay_timestamps)(i % 2)}};
+    for (size_t i = 0; i < (size_t)(UNLAY_ALP + 1) * SAMPLE_COLUMNS; i++) {
+        const size_t encoding = i / SAMPLE_COLUMNS;
+        sample wanted = {i % SAMPLE_COLUMNS, 1, i % 4 ? 30 : 200, .options.compression = UNLAY_COMPRESS_NONE};
+        if (encoding > 1) wanted.encoding = (unlay_encoding)encoding;
+        wanted.options.no_dictionary = encoding == 1;
+        wanted.options.page_rows = 150;
+        wanted.options.v2_pages = i % 2;
+        wanted.options.no_checksums = true;
+        wanted.options.timestamps = (unlay_timestamps)(i % 2);
         const ul_span file = write_sample(wanted);
         add_chunks(file, (uint8_t)i);
         free_copy(file);

@@ -27,7 +27,7 @@ static ul_span to_base64(ul_span bytes)
 {
     static const uint8_t digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     const size_t size = (bytes.size + 2) / 3 * 4;
-    uint8_t *text = malloc(size);
+    uint8_t *text = fresh_memory(size);
     for (size_t i = 0; i < size; i++) {
         const size_t at = 6 * i / 8;
         const unsigned next = at + 1 < bytes.size ? bytes.data[at + 1] : 0;

@@ -31,10 +31,13 @@ static inline size_t choose(uint64_t *state, size_t count)
 
 #define CHOOSE_FROM(state, array) (array)[choose(state, UL_COUNT(array))]
 
+/* Memory with the pattern of the tier that is being run. */
+void *fresh_memory(size_t size);
+
 /* A copy that ends where ASan can tell. */
 static inline ul_span copy_of(ul_span bytes)
 {
-    uint8_t *copy = malloc(bytes.size);
+    uint8_t *copy = fresh_memory(bytes.size);
     ul_copy(copy, bytes.data, bytes.size);
     return (ul_span){copy, bytes.size};
 }
@@ -47,9 +50,6 @@ unlay_context *best_context(void);
 /* Every tier must see the same bytes. Each one's fresh memory has a pattern of its own, so none can be uninitialised.
  */
 void on_every_tier(void (*read)(unlay_context *context, ul_span input, raw_bytes *seen), ul_span input);
-
-/* Memory with the pattern of the tier that is being run. */
-void *fresh_memory(size_t size);
 
 /* Whether a call succeeded. If not, its message must be one line of text. */
 bool went_well(unlay_status status, const unlay_error *error, raw_bytes *seen);

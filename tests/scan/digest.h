@@ -1,24 +1,12 @@
 /* Hashes of what a scan returns, taken from its Arrow schema and arrays alone, to compare ways of reading a file. */
 #pragma once
 
+#include "../support/valid.h"
 #include "../support/vectors.h"
-
-typedef enum {
-    HOLDS_NULL,
-    HOLDS_BOOL,
-    HOLDS_SIGNED,
-    HOLDS_UNSIGNED,
-    HOLDS_FLOAT,
-    HOLDS_BYTES,
-    HOLDS_STRING,
-    HOLDS_STRUCT,
-    HOLDS_LIST,
-    HOLDS_FIXED_LIST
-} holding;
 
 typedef struct node {
     holding holds;
-    size_t width; /* bytes of a value, or items of a fixed list */
+    size_t width; /* as in arrow_layout, but 0 for strings */
     unlay_strings strings;
     size_t child_count;
     struct node *children;
@@ -31,38 +19,12 @@ typedef struct {
     uint64_t all; /* of every value, null and count, in order */
 } digest;
 
-static inline node node_of_format(const char *format)
-{
-    static const struct {
-        const char *prefix;
-        holding holds;
-        size_t width;
-    } formats[] = {
-        {"n", HOLDS_NULL, 0},     {"b", HOLDS_BOOL, 1},     {"c", HOLDS_SIGNED, 1},   {"C", HOLDS_UNSIGNED, 1},
-        {"s", HOLDS_SIGNED, 2},   {"S", HOLDS_UNSIGNED, 2}, {"i", HOLDS_SIGNED, 4},   {"I", HOLDS_UNSIGNED, 4},
-        {"l", HOLDS_SIGNED, 8},   {"L", HOLDS_UNSIGNED, 8}, {"e", HOLDS_FLOAT, 2},    {"f", HOLDS_FLOAT, 4},
-        {"g", HOLDS_FLOAT, 8},    {"tdD", HOLDS_SIGNED, 4}, {"tts", HOLDS_SIGNED, 4}, {"ttm", HOLDS_SIGNED, 4},
-        {"tin", HOLDS_BYTES, 16}, {"t", HOLDS_SIGNED, 8},   {"+s", HOLDS_STRUCT, 0},  {"+l", HOLDS_LIST, 0},
-        {"+m", HOLDS_LIST, 0},
-    };
-    for (size_t i = 0; i < UL_COUNT(formats); i++)
-        if (ul_span_starts(ul_span_of(format), formats[i].prefix))
-            return (node){.holds = formats[i].holds, .width = formats[i].width};
-    size_t size = 128;
-    if (sscanf(format, "w:%zu", &size) == 1) return (node){.holds = HOLDS_BYTES, .width = size};
-    if (sscanf(format, "+w:%zu", &size) == 1) return (node){.holds = HOLDS_FIXED_LIST, .width = size};
-    if (*format == 'd')
-        return (node){.holds = HOLDS_BYTES, .width = sscanf(format, "d:%*d,%*d,%zu", &size) == 1 ? size / 8 : 16};
-    require(strchr("uzUZv", *format), "unexpected format %s", format);
-    return (node){.holds = HOLDS_STRING,
-                  .strings = *format == 'v'          ? UNLAY_STRINGS_VIEW
-                             : strchr("UZ", *format) ? UNLAY_STRINGS_LARGE
-                                                     : UNLAY_STRINGS_OFFSETS};
-}
-
 static inline node node_new(const struct ArrowSchema *schema)
 {
-    node made = node_of_format((schema->dictionary ? schema->dictionary : schema)->format);
+    const arrow_layout layout = layout_of_format((schema->dictionary ? schema->dictionary : schema)->format);
+    node made = {.holds = layout.holds};
+    if (made.holds == HOLDS_STRING) made.strings = (unlay_strings)(layout.width / 8);
+    else made.width = layout.width;
     made.child_count = (size_t)schema->n_children;
     made.children = calloc(made.child_count + 1, sizeof(node));
     for (size_t i = 0; i < made.child_count; i++) made.children[i] = node_new(schema->children[i]);
@@ -124,8 +86,6 @@ static inline void digest_add_value(digest *into, node *leaf, uint64_t hash)
     mix(&leaf->values, hash);
 }
 
-static inline bool arrow_bit(const void *bits, size_t at) { return ((const uint8_t *)bits)[at / 8] >> at % 8 & 1; }
-
 static inline void digest_add_slot(digest *into, node *shape, const struct ArrowArray *array, size_t index)
 {
     require(index < (size_t)array->length, "slot %zu is outside its array", index);
@@ -172,15 +132,18 @@ static inline unlay_status digest_scan(unlay_scan *scan, digest *out, unlay_erro
     unlay_status status = unlay_scan_schema(scan, &schema, error);
     if (status != UNLAY_OK) return status;
     *out = digest_new(&schema);
-    schema.release(&schema);
+    const char *fault = schema_fault(&schema, &(raw_bytes){0});
     for (struct ArrowArray batch; (status = unlay_scan_next(scan, &batch, error)) == UNLAY_OK && batch.release;) {
-        digest_add_batch(out, &batch);
+        if (!fault) fault = array_fault(&schema, &batch, NULL, &(raw_bytes){0});
+        if (!fault) digest_add_batch(out, &batch);
         batch.release(&batch);
     }
     unlay_error again = {0};
     require(!status || (unlay_scan_next(scan, &(struct ArrowArray){0}, &again) == status &&
                         (!error || !strcmp(again.message, error->message))),
             "a failure was not repeated: %s", again.message);
+    schema.release(&schema);
+    require(!fault, "the result is not valid Arrow: %s", fault);
     return status;
 }
 

@@ -90,3 +90,19 @@ Test(shapes, depth_is_limited_for_the_deep_column_alone)
     cr_expect_eq(result.schema.leaves[0].description.max_definition, 255);
     discard(&result);
 }
+
+Test(shapes, a_callers_map_has_no_nullable_key)
+{
+    const file_spec spec = {.schema = SCHEMA(MAP("m"), NODE(REP, 2, "e"), INT(REQ, "k"), INT(OPT, "v"))};
+    built stored = build_file(open_spec(spec), (unlay_scan_options){0});
+    struct ArrowSchema given;
+    ul_field imported;
+    unlay_error error;
+    assert_ok(ul_schema_export(&stored.schema.root, stored.arena.pool, &given, &error));
+    given.children[0]->children[0]->flags = given.children[0]->children[0]->children[0]->flags = ARROW_FLAG_NULLABLE;
+    assert_ok(ul_schema_import(&given, &stored.arena, &imported, &error));
+    const unlay_field *entries = imported.base.children[0]->children[0];
+    cr_expect(!entries->nullable && !entries->children[0]->nullable && entries->children[1]->nullable);
+    given.release(&given);
+    discard(&stored);
+}
