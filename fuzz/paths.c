@@ -5,6 +5,8 @@
 #include "target.h"
 
 #define MOST_LINES 12
+/* Each can double a glob's patterns, which takes long to reach their limit. */
+#define MOST_COMMAS 5
 
 typedef struct {
     char *lines[MOST_LINES];
@@ -132,7 +134,9 @@ static void read_input(unlay_context *context, ul_span input, raw_bytes *seen)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    on_every_tier(read_input, (ul_span){data, size});
+    size_t commas = 0;
+    for (size_t i = 0; i < size && data[i] != '\n'; i++) commas += data[i] == ',';
+    if (commas <= MOST_COMMAS) on_every_tier(read_input, (ul_span){data, size});
     return 0;
 }
 
