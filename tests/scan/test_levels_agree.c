@@ -167,13 +167,6 @@ static unlay_status check_pages(unlay_context *context, const void *input, uint6
 
 static bool sweeps_pages;
 
-/* ThreadSanitizer is slow, and can find nothing in work on one thread. */
-#ifdef __SANITIZE_THREAD__
-#define LOOKS_FOR_RACES true
-#else
-#define LOOKS_FOR_RACES false
-#endif
-
 static void check_on_one_thread(unlay_file *file, const char *path, const unlay_field *fields, const digest *batches)
 {
     const fenced bytes = load_file(path);

@@ -30,6 +30,13 @@
         if (!(condition)) cr_assert_fail(__VA_ARGS__);                                                                 \
     } while (0)
 
+/* ThreadSanitizer is slow, and can find nothing in work on one thread. */
+#ifdef __SANITIZE_THREAD__
+#define LOOKS_FOR_RACES true
+#else
+#define LOOKS_FOR_RACES false
+#endif
+
 #define NAMES(...) ((unlay_names){(const char *[]){__VA_ARGS__}, UL_COUNT(((const char *[]){__VA_ARGS__}))})
 
 static inline uint64_t next_random(uint64_t *state)

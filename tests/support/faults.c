@@ -194,8 +194,10 @@ uint64_t sweep(sweep_plan plan)
 {
     const uint64_t wanted = run(&plan, FAULT_MEMORY, SIZE_MAX, SIZE_MAX, NULL);
     require(plan.threads <= 1 || faults.calls[FAULT_THREAD], "%s started no thread", plan.name);
+    if (LOOKS_FOR_RACES && plan.threads <= 1) return wanted;
+    const size_t stride = LOOKS_FOR_RACES ? 1 + faults.calls[FAULT_MEMORY] / 40 : 1;
     for (fault_kind kind = 0; kind < FAULT_KINDS; kind++)
-        for (size_t nth = 0;; nth++) {
+        for (size_t nth = 0;; nth += kind == FAULT_MEMORY ? stride : 1) {
             run(&plan, kind, nth, nth + 1, &wanted);
             if (faults.calls[kind] <= nth) break;
             run(&plan, kind, nth, SIZE_MAX, &wanted);

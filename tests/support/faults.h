@@ -35,5 +35,5 @@ typedef struct {
 } sweep_plan;
 
 /* Sweeps each kind of fault, striking once and then from that call on. Every run must give the fault's status or the
- * right result, and leave no memory or descriptor. Returns the result. */
+ * right result, and leave no memory or descriptor. Returns the result. ThreadSanitizer gets only a sample. */
 uint64_t sweep(sweep_plan plan);
