@@ -12,21 +12,25 @@ import argparse
 import collections
 import importlib.metadata
 import importlib.util
+import math
 import multiprocessing
 import os
 import platform
 import statistics
+import struct
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 JOBS = ("scan", "load")
 BATCH_ROWS = 32_768
-MIN_RUNS = 3
+MIN_RUNS = 5
+WORST_LISTED = 10
 
 Jobs = dict[str, Callable[[], object]]
 
@@ -36,13 +40,11 @@ def discard(batches: Iterable[object]) -> None:
 
 
 def unlay_jobs(path: str, options: argparse.Namespace) -> Jobs:
-    import pyarrow as pa
     import unlay
 
-    settings = {"threads": options.threads, "strings": options.strings}
     return {
-        "scan": lambda: discard(pa.RecordBatchReader.from_stream(unlay.scan(path, **settings))),
-        "load": lambda: unlay.read(path, **settings),
+        "scan": lambda: discard(unlay.scan(path, threads=options.threads, strings=options.strings or "view")),
+        "load": lambda: unlay.read(path, threads=options.threads, strings=options.strings),
     }
 
 
@@ -62,6 +64,7 @@ def polars_jobs(path: str, options: argparse.Namespace) -> Jobs:
     os.environ["POLARS_MAX_THREADS"] = str(options.threads)  # read once, on import
     import polars as pl
 
+    pl.scan_parquet(path, glob=False).collect_schema()  # on a type that it lacks, its batches would just end
     return {
         "scan": lambda: discard(pl.scan_parquet(path, glob=False).collect_batches()),
         "load": lambda: pl.read_parquet(path, glob=False),
@@ -102,20 +105,20 @@ def carquet_jobs(path: str, options: argparse.Namespace) -> Jobs:
 
 READERS = {
     "unlay": unlay_jobs,
-    "pyarrow": pyarrow_jobs,
     "polars": polars_jobs,
+    "pyarrow": pyarrow_jobs,
     "duckdb": duckdb_jobs,
     "datafusion": datafusion_jobs,
     "carquet": carquet_jobs,
 }
 
 
-def best_seconds(reader: str, job: str, path: str, options: argparse.Namespace) -> float:
+def best_seconds(reader: str, job: str, path: str, options: argparse.Namespace, to_beat: float) -> float:
+    """A reader whose second run still takes twice `to_beat` is given no more."""
     run = READERS[reader](path, options)[job]
-    run()
     times: list[float] = []
     deadline = time.perf_counter() + options.seconds
-    while len(times) < MIN_RUNS or time.perf_counter() < deadline:
+    while len(times) < 2 or (min(times) < 2 * to_beat and (len(times) < MIN_RUNS or time.perf_counter() < deadline)):
         start = time.perf_counter()
         result = run()
         times.append(time.perf_counter() - start)
@@ -149,6 +152,9 @@ def flat_parts(array: Any) -> Iterator[Any]:
         yield array.view(pa.type_for_alias(f"int{kind.bit_width}"))  # so that NaN equals itself
     elif types.is_decimal(kind):
         yield array.cast(pa.decimal256(kind.precision, kind.scale), safe=False)
+    elif types.is_interval(kind):  # pyarrow leaves these as they are stored
+        stored = [span and struct.pack("<3I", *span[:2], span[2] // 10**6) for span in array.to_pylist()]
+        yield pa.array(stored, pa.large_binary())
     elif types.is_timestamp(kind):
         yield array.cast(pa.timestamp(kind.unit))
     elif "string" in str(kind) or "binary" in str(kind):
@@ -185,13 +191,21 @@ def columns_that_differ(path: str, options: argparse.Namespace) -> list[str]:
     return differing
 
 
-def isolated(label: str, function: Callable[..., Any], *arguments: object) -> Any:
-    """Calls in a new process, so that no reader inherits another's threads or memory. None if the call fails."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+class Processes:
+    """A process for each reader, so that none shares another's threads or memory, all on the same cores."""
+
+    def __init__(self, threads: int) -> None:
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-threads:])
+        self.running = collections.defaultdict(lambda: ProcessPoolExecutor(1, multiprocessing.get_context("spawn")))
+
+    def call(self, name: str, label: str, function: Callable[..., Any], *arguments: object) -> Any:
+        """None if the call fails."""
         try:
-            return process.submit(function, *arguments).result()
+            return self.running[name].submit(function, *arguments).result()
         except Exception as error:  # each reader has its own exceptions, and one may crash
             print(f"{label} failed: {error!r:.300}", file=sys.stderr)
+            if isinstance(error, BrokenProcessPool):
+                del self.running[name]
             return None
 
 
@@ -217,7 +231,7 @@ def print_heading(readers: list[str], options: argparse.Namespace) -> None:
     import unlay
 
     versions = ", ".join(f"{reader} {importlib.metadata.version(reader)}" for reader in readers if reader != "unlay")
-    setup = f"{platform.machine()}, {unlay.kernel_tier()}, strings={options.strings}"
+    setup = f"{platform.machine()}, {unlay.kernel_tier()}, strings={options.strings or 'view in a scan'}"
     print(f"unlay {unlay.__version__} ({setup}), {versions}.")
     print(f"Threads: {options.threads}. Best times in ms; the ratio is the fastest other reader's time over unlay's.\n")
     print_row(["file", "job", *readers, "ratio"])
@@ -236,7 +250,10 @@ def print_summary(results: list[Result]) -> None:
     print()
     for job in JOBS:
         if ratios := [result.ratio for result in results if result.job == job and result.ratio]:
-            print(f"- {job}: geometric mean {statistics.geometric_mean(ratios):.2f}x, worst {min(ratios):.2f}x")
+            slower = sum(ratio < 1 for ratio in ratios)
+            print(f"- {job}: geometric mean {statistics.geometric_mean(ratios):.2f}x, {slower} of {len(ratios)} slower")
+    timed = sorted((result for result in results if result.ratio), key=lambda result: result.ratio)
+    print("- worst:", ", ".join(f"{row.job} of {row.file} {row.ratio:.2f}x" for row in timed[:WORST_LISTED]))
 
 
 def draw_chart(results: list[Result], readers: list[str], options: argparse.Namespace) -> None:
@@ -275,7 +292,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--threads", type=int, default=1, help="for every reader (default 1)")
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS)
     parser.add_argument("--peers", nargs="+", choices=list(READERS)[1:], help="default: all that are installed")
-    parser.add_argument("--strings", choices=["offsets", "large", "view"], default="offsets", help="unlay's layout")
+    parser.add_argument("--strings", choices=["offsets", "large", "view"], help="default: view in a scan, else offsets")
     parser.add_argument("--seconds", type=float, default=1, help=f"to repeat each job for, past {MIN_RUNS} runs")
     parser.add_argument("--chart", type=Path, help="an .svg or .png file to draw; needs matplotlib")
     options = parser.parse_args()
@@ -301,19 +318,21 @@ def main() -> int:
     options = parse_options()
     readers, results, status = ["unlay", *options.peers], [], 0
     names_differ = len({path.name for path in options.paths}) == len(options.paths)
+    processes = Processes(options.threads)
     print_heading(readers, options)
     for path in options.paths:
-        differing = isolated(f"checking {path}", columns_that_differ, str(path), options)
+        differing = processes.call("check", f"checking {path}", columns_that_differ, str(path), options)
         if differing != []:
             cause = f"unlay and pyarrow differ in {', '.join(differing)}" if differing else "it could not be checked"
             print(f"{path} is not timed: {cause}", file=sys.stderr)
             status = 1
             continue
         for job in options.jobs:
-            seconds = {
-                reader: isolated(f"{reader}'s {job} of {path}", best_seconds, reader, job, str(path), options)
-                for reader in readers
-            }
+            seconds: dict[str, float | None] = dict.fromkeys(readers)
+            for reader in readers:
+                to_beat = min(filter(None, map(seconds.get, options.peers)), default=math.inf)
+                arguments = reader, job, str(path), options, to_beat
+                seconds[reader] = processes.call(reader, f"{reader}'s {job} of {path}", best_seconds, *arguments)
             results.append(Result(path.name if names_differ else str(path), job, seconds))
             print_result(results[-1])
     print_summary(results)
