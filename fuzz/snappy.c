@@ -1,10 +1,12 @@
-/* The Snappy lanes of each tier against libsnappy: on the input as a stream, and on the input compressed. */
+/* The Snappy lanes of each tier against libsnappy: on the input as a stream, on the input compressed, and on a
+ * long stream that the input damages. */
 #include "target.h"
 
 #ifdef UL_WITH_SNAPPY
 #include <snappy-c.h>
 
 #include "codec/codec.h"
+#include "codec/snappy_parts.h"
 
 #define LARGEST_OUTPUT (64 * UL_KIB)
 
@@ -39,8 +41,33 @@ static void check_stream(ul_span in)
     free(expected);
 }
 
+static void check_in_parts(ul_span damage)
+{
+    enum { SIZE = 300 * 1024 };
+    static char plain[SIZE], sound[2 * SIZE];
+    static size_t stored;
+    if (!stored) {
+        for (size_t at = 0; at < SIZE; at += 8) ul_store(plain + at, at * at / 1000, 8);
+        stored = sizeof sound;
+        require(!snappy_compress(plain, SIZE, sound, &stored), "cannot compress");
+    }
+    char *in = memcpy(malloc(stored), sound, stored);
+    const size_t at = 3 + ul_load32(damage.data) % (stored - 3);
+    memcpy(in + at, damage.data + 4, ul_min(damage.size - 4, stored - at));
+    ul_kernels kernels;
+    ul_kernels_pick(&kernels, NULL);
+    ul_snappy_lane lane = ul_snappy_lane_open((ul_span){(uint8_t *)in, stored}, malloc(SIZE), SIZE);
+    ul_snappy_run_in_parts(&kernels, &lane);
+    require(lane.state == UL_LANE_RUNNING ||
+                (!snappy_uncompress(in, stored, plain, &(size_t){SIZE}) && !memcmp(lane.out_start, plain, SIZE)),
+            "the parts differ from libsnappy");
+    free(lane.out_start);
+    free(in);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    if (size >= 4 && data[0] >= 0xf8) check_in_parts((ul_span){data, size});
     size_t room = snappy_max_compressed_length(size);
     char *compressed = malloc(room);
     check_stream((ul_span){data, size});

@@ -1,6 +1,9 @@
 /* Snappy is fastest on several pages at once, so the page that is needed is given company: the next
- * ones of its column, or of others in its team. Those stop where they are when it is done. */
+ * ones of its column, or of others in its team. Those stop where they are when it is done. A long page with
+ * little company is cut into parts. */
 #include "decode/inflate.h"
+
+#include "codec/snappy_parts.h"
 
 #define MOST_BYTES_AHEAD (8 * UL_MIB)
 #define SMALL_PAGE (2 * UL_KIB)
@@ -39,7 +42,7 @@ static unlay_status recruit(company *group, ul_page_reader *reader, size_t most_
 
 static unlay_status inflate_in_company(ul_page_reader *reader, ul_workspace *workspace, unlay_error *error)
 {
-    while (ul_page_reader_queued(reader, 0)->lane.state == UL_LANE_RUNNING) {
+    for (bool was_cut = false; ul_page_reader_queued(reader, 0)->lane.state == UL_LANE_RUNNING;) {
         company group = {.count = 0};
         UL_TRY(recruit(&group, reader, UL_PAGE_QUEUE, workspace, error));
         ul_page_reader *other = reader->next_in_team;
@@ -47,7 +50,12 @@ static unlay_status inflate_in_company(ul_page_reader *reader, ul_workspace *wor
              asked++, other = other->next_in_team)
             UL_TRY(recruit(&group, other, UL_PAGE_QUEUE, workspace, error));
         const uint64_t start = ul_now_ns();
-        reader->column->kernels->snappy(group.lanes, group.count);
+        if (group.count <= UL_SNAPPY_LANES / 2 && !was_cut) {
+            ul_snappy_run_in_parts(reader->column->kernels, group.lanes[0]);
+            was_cut = true;
+        } else {
+            reader->column->kernels->snappy(group.lanes, group.count);
+        }
         workspace->counters.decompress_ns += ul_now_ns() - start;
     }
     return UNLAY_OK;

@@ -1,11 +1,12 @@
 /* The interleaved Snappy kernel of every tier accepts and refuses what libsnappy does, and gives the same bytes. */
 #include "../support/common.h"
 #include "codec/codec.h"
+#include "codec/snappy_parts.h"
 
 #ifdef UL_WITH_SNAPPY
 #include <snappy-c.h>
 
-#define LARGEST 70000
+#define LARGEST 700000
 #define ROOM (8 * LARGEST)
 
 typedef struct {
@@ -76,10 +77,9 @@ static size_t damage(uint8_t *bytes, size_t size, size_t prefix, uint64_t *seed)
     }
 }
 
-static void open_stream(stream *into, bool damaged, uint64_t *seed)
+static void open_stream(stream *into, size_t size, bool damaged, uint64_t *seed)
 {
     static uint8_t bytes[ROOM + 1];
-    const size_t size = 1 + random_below(seed, random_below(seed, 12) ? (size_t)8 << random_below(seed, 10) : LARGEST);
     const size_t prefix = put_length(bytes, size);
     size_t written = (random_below(seed, 2) ? write_with_library : write_any_tokens)(bytes, size, seed);
     if (damaged) written = damage(bytes, written, prefix, seed);
@@ -129,7 +129,11 @@ static size_t run_every_tier(bool with_damage)
         for (size_t round = 0; round < 1000; round++) {
             stream streams[UL_SNAPPY_LANES];
             const size_t count = 1 + round % UL_SNAPPY_LANES;
-            for (size_t i = 0; i < count; i++) open_stream(&streams[i], with_damage && random_below(&seed, 3), &seed);
+            for (size_t i = 0; i < count; i++) {
+                const size_t most = random_below(&seed, 12) ? (size_t)8 << random_below(&seed, 10) : LARGEST / 10;
+                const size_t size = 1 + random_below(&seed, most);
+                open_stream(&streams[i], size, with_damage && random_below(&seed, 3), &seed);
+            }
             run_to_the_end(&kernels, streams, count);
             for (size_t i = 0; i < count; i++) refused += !compare_and_close(&streams[i], kernels.tier, round);
         }
@@ -139,4 +143,22 @@ static size_t run_every_tier(bool with_damage)
 
 Test(snappy_lanes, valid_streams) { cr_expect_eq(run_every_tier(false), 0); }
 Test(snappy_lanes, damaged_streams) { cr_expect_gt(run_every_tier(true), 500); }
+
+Test(snappy_lanes, a_long_stream_is_decoded_in_parts_if_it_has_joints)
+{
+    ul_kernels kernels;
+    cr_assert(ul_kernels_pick(&kernels, NULL));
+    uint64_t seed = 11;
+    size_t in_parts = 0, whole = 0, refused = 0;
+    for (size_t round = 0; round < 60; round++) {
+        stream long_one;
+        open_stream(&long_one, LARGEST / 3 + random_below(&seed, LARGEST / 2), round % 2, &seed);
+        ul_snappy_run_in_parts(&kernels, &long_one.lane);
+        ++*(long_one.lane.state == UL_LANE_DONE ? &in_parts : &whole);
+        run_to_the_end(&kernels, &long_one, 1);
+        refused += !compare_and_close(&long_one, kernels.tier, round);
+    }
+    cr_expect(in_parts >= 10 && whole >= 10 && refused >= 10, "%zu in parts, %zu whole, %zu refused", in_parts, whole,
+              refused);
+}
 #endif
