@@ -37,11 +37,26 @@ static bool from_big_endian(uint8_t *out, size_t width, ul_span value)
     return true;
 }
 
+/* 17 to 32 bytes to 32, a word at a time. */
+UL_INLINE void from_long_big_endian(uint8_t *out, const uint8_t *in, size_t size)
+{
+    const int64_t top = (int64_t)__builtin_bswap64(ul_load64(in));
+    const size_t whole = (size - 1) / 8;
+    ul_store(out + 24, (uint64_t)(top >> 63), 8);
+    for (size_t k = 0; k < 3; k++)
+        ul_store(out + 8 * k, k < whole ? __builtin_bswap64(ul_load64(in + size - 8 * k - 8)) : 0, 8);
+    ul_store(out + 8 * whole, (uint64_t)(top >> 8 * (8 * whole + 8 - size)), 8);
+}
+
 unlay_status ul_decimal_from_fixed(const ul_conversion *how, uint8_t *out, ul_physical_values in, unlay_error *error)
 {
     const size_t from = how->in_width, to = how->out_width;
     if (to == 16 && from <= 16) {
         how->kernels->decimal_from_bytes(out, in.n, in.data, from);
+        return UNLAY_OK;
+    }
+    if (from > 16 && from <= to) {
+        for (size_t i = 0; i < in.n; i++) from_long_big_endian(out + 32 * i, in.data + i * from, from);
         return UNLAY_OK;
     }
     for (size_t i = 0; i < in.n; i++)

@@ -1,5 +1,9 @@
 #include "decode/append.h"
 
+/* Strings of this length are worth a call each. */
+#define LONG_STRING (2 * UL_KIB)
+#define STREAMED_PIECE (3 * UL_KIB)
+
 /* Fills the open `slots` from dense values, and closes them. */
 static unlay_status place(ul_vector *vector, uint8_t *slots, const void *dense, ul_shape shape, unlay_error *error)
 {
@@ -34,41 +38,61 @@ static unlay_status reserve_text(ul_vector *vector, uint64_t more, unlay_error *
     return ul_vector_reserve(vector, &vector->text, more, error);
 }
 
-/* Copies n strings to the end of the vector's text, and stores where each ends, counting from `base`. */
-static unlay_status copy_text(ul_vector *vector, const ul_block *block, const ul_ref *refs, size_t n,
-                              ul_lengths lengths, uint32_t *ends, uint32_t base, unlay_error *error)
+/* Copies a block's n strings to the end of the vector's text. */
+static unlay_status copy_text(ul_vector *vector, const ul_block *block, size_t n, ul_lengths lengths,
+                              unlay_error *error)
 {
+    const ul_ref *refs = (const void *)block->data;
     const size_t total = lengths.total;
     ul_builder *text = &vector->text;
-    if (total) UL_TRY(reserve_text(vector, total, error));
-    if (block->is_adjacent || !total) {
-        if (total)
-            ul_vector_put(vector, ul_builder_end(text),
-                          block->text.data + ((const ul_ref *)(const void *)block->data)->start, total);
-        for (size_t i = 0; i < n; i++) ends[i] = base += refs[i].length;
+    if (!total) return UNLAY_OK;
+    UL_TRY(reserve_text(vector, total, error));
+    uint8_t *end = ul_builder_end(text);
+    if (block->is_adjacent) {
+        ul_vector_put(vector, end, block->text.data + refs->start, total);
+    } else if (lengths.total / n >= LONG_STRING) {
+        for (size_t i = 0; i < n; end += refs[i++].length)
+            ul_vector_put(vector, end, block->text.data + refs[i].start, refs[i].length);
     } else {
-        uint8_t *end = ul_builder_end(text), *out = ul_vector_stage(vector, end, total, true);
+        uint8_t *out = ul_vector_stage(vector, end, total, true);
         const size_t room = text->owner ? total + UL_SLACK : text->capacity - text->size;
-        vector->column->kernels->copy_strings((ul_text_out){out, room, ends, base}, refs, n, lengths.longest,
-                                              block->text);
-        ul_vector_put(vector, end, out, total);
+        /* Staged text leaves in pieces, so that one drains to memory while the next is made. */
+        const size_t piece = out == end ? n : n * STREAMED_PIECE / total + 1;
+        for (size_t i = 0, made = 0, sent = 0; i < n; i += piece) {
+            made += vector->column->kernels->copy_strings(out + made, room - made, refs + i, ul_min(piece, n - i),
+                                                          lengths.longest, block->text);
+            if (made < total && made - sent < STREAMED_PIECE / 2) continue;
+            const size_t whole = made < total ? made - (uintptr_t)(end + made) % 64 : total;
+            ul_vector_put(vector, end + sent, out + sent, whole - sent);
+            sent = whole;
+        }
     }
     text->size += total;
     return UNLAY_OK;
 }
 
-/* `refs` has one for each slot, empty for nulls. */
-static unlay_status append_offsets(ul_vector *vector, const ul_block *block, const ul_ref *refs, ul_lengths lengths,
-                                   ul_shape shape, unlay_error *error)
+/* Where each slot would end if the strings lay end to end from `base`. */
+static void find_ends(const ul_kernels *kernels, void *ends, const ul_ref *refs, ul_shape shape, size_t base)
 {
+    _Alignas(64) uint32_t lengths[UL_BLOCK];
+    for (size_t i = 0; i < shape.values; i++) lengths[i] = refs[i].length;
+    if (shape.valid) kernels->spread(ends, shape.valid, shape.slots, (ul_table){lengths, shape.values, 4}, 0);
+    kernels->running_sum(ends, (ul_table){shape.valid ? ends : lengths, shape.slots, 4}, base);
+}
+
+static unlay_status append_offsets(ul_vector *vector, const ul_block *block, ul_lengths lengths, ul_shape shape,
+                                   unlay_error *error)
+{
+    const ul_kernels *kernels = vector->column->kernels;
+    const size_t base = vector->text.size;
     uint8_t *slots;
     UL_TRY(ul_vector_open_slots(vector, shape.slots, &slots, error));
-    const size_t base = vector->text.size;
+    UL_TRY(copy_text(vector, block, shape.values, lengths, error));
     if (vector->column->layout == UL_LAYOUT_OFFSETS) {
-        UL_TRY(copy_text(vector, block, refs, shape.slots, lengths, (void *)slots, (uint32_t)base, error));
+        find_ends(kernels, slots, (const void *)block->data, shape, base);
     } else {
-        uint32_t ends[UL_BLOCK];
-        UL_TRY(copy_text(vector, block, refs, shape.slots, lengths, ends, 0, error));
+        _Alignas(64) uint32_t ends[UL_BLOCK];
+        find_ends(kernels, ends, (const void *)block->data, shape, 0);
         for (size_t i = 0; i < shape.slots; i++) ul_store(slots + 8 * i, base + ends[i], 8);
     }
     return ul_vector_close_slots(vector, slots, shape, error);
@@ -100,13 +124,12 @@ static unlay_status append_views(ul_vector *vector, const ul_block *block, ul_le
         UL_TRY(borrow_page(vector, (ul_slice){text.data, text.size, page}, &buffer, error));
         vector->borrowed_bytes += lengths.total;
     } else if (block->is_adjacent) {
-        UL_TRY(reserve_text(vector, lengths.total, error));
-        memcpy(ul_builder_end(&vector->text), text.data + refs->start, lengths.total);
-        vector->text.size += lengths.total;
+        UL_TRY(copy_text(vector, block, shape.values, lengths, error));
         shift = (uint32_t)base - refs->start;
     } else {
         uint32_t ends[UL_BLOCK];
-        UL_TRY(copy_text(vector, block, refs, shape.values, lengths, ends, (uint32_t)base, error));
+        UL_TRY(copy_text(vector, block, shape.values, lengths, error));
+        find_ends(vector->column->kernels, ends, refs, (ul_shape){shape.values, shape.values, NULL}, base);
         for (size_t i = 0; i < shape.values; i++) moved[i] = (ul_ref){ends[i] - refs[i].length, refs[i].length};
         refs = moved;
         if (vector->text.data) text = (ul_span){vector->text.data, vector->text.size};
@@ -122,13 +145,8 @@ static unlay_status append_views(ul_vector *vector, const ul_block *block, ul_le
 unlay_status ul_append_strings(ul_vector *vector, const ul_block *block, ul_lengths lengths, void *page, ul_shape shape,
                                unlay_error *error)
 {
-    if (vector->column->layout == UL_LAYOUT_VIEWS) return append_views(vector, block, lengths, page, shape, error);
-    ul_ref spread[UL_BLOCK];
-    if (shape.valid)
-        vector->column->kernels->spread(spread, shape.valid, shape.slots,
-                                        (ul_table){block->data, shape.values, sizeof(ul_ref)}, 0);
-    return append_offsets(vector, block, shape.valid ? spread : (const ul_ref *)(const void *)block->data, lengths,
-                          shape, error);
+    return vector->column->layout == UL_LAYOUT_VIEWS ? append_views(vector, block, lengths, page, shape, error)
+                                                     : append_offsets(vector, block, lengths, shape, error);
 }
 
 /* The indices at another width, in `room` unless they have it already. They fit. */
@@ -157,29 +175,38 @@ static unlay_status look_up_codes(ul_vector *vector, ul_table codes, ul_indices 
     return ul_vector_close_slots(vector, slots, shape, error);
 }
 
-/* `indices` has one for each slot, the dictionary's empty entry for nulls. */
-static unlay_status look_up(ul_vector *vector, const ul_dictionary *dictionary, ul_indices indices, ul_shape shape,
-                            unlay_error *error)
+static unlay_status look_up_strings(ul_vector *vector, const ul_dictionary *dictionary, ul_indices indices,
+                                    ul_shape shape, unlay_error *error)
 {
-    const ul_column *column = vector->column;
-    if (column->layout == UL_LAYOUT_FIXED || column->views_borrow) {
-        uint8_t *slots;
-        UL_TRY(ul_vector_open_slots(vector, shape.slots, &slots, error));
-        column->kernels->lookup(slots, dictionary->table, indices);
-        return ul_vector_close_slots(vector, slots, shape, error);
-    }
+    const ul_kernels *kernels = vector->column->kernels;
     if (dictionary->codes.count && !shape.valid) return look_up_codes(vector, dictionary->codes, indices, shape, error);
     _Alignas(64) ul_ref refs[UL_BLOCK];
-    column->kernels->lookup(refs, dictionary->table, indices);
+    kernels->lookup(refs, dictionary->table, indices);
     const ul_block block = {.data = (const uint8_t *)refs,
                             .text = {dictionary->text.data, dictionary->text.size + UL_SLACK}};
-    const ul_lengths lengths = column->kernels->measure(refs, indices.n);
-    if (column->layout != UL_LAYOUT_VIEWS) return append_offsets(vector, &block, refs, lengths, shape, error);
-    ul_ref dense[UL_BLOCK];
-    if (shape.valid) column->kernels->select(dense, shape.valid, (ul_table){refs, shape.slots, sizeof *refs});
-    return append_views(vector,
-                        &(ul_block){.data = shape.valid ? (const uint8_t *)dense : block.data, .text = block.text},
-                        lengths, NULL, shape, error);
+    return ul_append_strings(vector, &block, kernels->measure(refs, indices.n), NULL, shape, error);
+}
+
+static unlay_status look_up_fixed(ul_vector *vector, const ul_dictionary *dictionary, ul_indices indices,
+                                  ul_shape shape, unlay_error *error)
+{
+    const ul_kernels *kernels = vector->column->kernels;
+    _Alignas(64) uint32_t wide[UL_BLOCK], scratch[2 * UL_BLOCK];
+    uint8_t *slots;
+    UL_TRY(ul_vector_open_slots(vector, shape.slots, &slots, error));
+    /* Few values are looked up and then spread. Many are cheaper to spread as indices. */
+    if (shape.valid && 3 * shape.values < 2 * shape.slots && shape.values * dictionary->table.width <= sizeof scratch) {
+        kernels->lookup(scratch, dictionary->table, indices);
+        return place(vector, slots, scratch, shape, error);
+    }
+    if (shape.valid) {
+        if (dictionary->count > UINT8_MAX) indices = resize(indices, 4, wide);
+        kernels->spread(scratch, shape.valid, shape.slots, (ul_table){indices.data, indices.n, indices.width},
+                        (uint32_t)dictionary->count);
+        indices = (ul_indices){scratch, shape.slots, indices.width};
+    }
+    kernels->lookup(slots, dictionary->table, indices);
+    return ul_vector_close_slots(vector, slots, shape, error);
 }
 
 static void hold(ul_vector *vector, ul_dictionary *dictionary)
@@ -190,23 +217,17 @@ static void hold(ul_vector *vector, ul_dictionary *dictionary)
 unlay_status ul_append_indices(ul_vector *vector, ul_dictionary *dictionary, ul_indices indices, ul_shape shape,
                                unlay_error *error)
 {
-    _Alignas(64) uint32_t wide[UL_BLOCK], spread[UL_BLOCK];
     if (vector->holds_indices || vector->column->views_borrow) hold(vector, dictionary);
     if (vector->holds_indices) {
+        _Alignas(64) uint32_t wide[UL_BLOCK];
         uint8_t *slots;
         UL_TRY(ul_vector_open_slots(vector, shape.slots, &slots, error));
         return place(vector, slots, resize(indices, vector->index_width, shape.valid ? wide : (void *)slots).data,
                      shape, error);
     }
-    if (shape.valid) {
-        /* Indices are cheaper to spread than the values that they stand for. */
-        if (dictionary->count > UINT8_MAX) indices = resize(indices, 4, wide);
-        vector->column->kernels->spread(spread, shape.valid, shape.slots,
-                                        (ul_table){indices.data, indices.n, indices.width},
-                                        (uint32_t)dictionary->count);
-        indices = (ul_indices){spread, shape.slots, indices.width};
-    }
-    return look_up(vector, dictionary, indices, shape, error);
+    return vector->column->layout == UL_LAYOUT_FIXED || vector->column->views_borrow
+               ? look_up_fixed(vector, dictionary, indices, shape, error)
+               : look_up_strings(vector, dictionary, indices, shape, error);
 }
 
 /* How many of a dictionary's strings are sure to fit the 32 bits that a block's text is counted in. */

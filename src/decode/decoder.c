@@ -3,6 +3,8 @@
 #include "decode/append.h"
 #include "decode/text_check.h"
 
+#define BLOCK_TEXT (192 * UL_KIB)
+
 void ul_decoder_init(ul_decoder *decoder, const ul_column *column, bool prefixes_cross_pages)
 {
     *decoder = (ul_decoder){.column = column,
@@ -79,6 +81,9 @@ unlay_status ul_decoder_push(ul_decoder *decoder, ul_workspace *workspace, const
         UL_TRY(ul_dictionary_new(decoder->column, workspace, (ul_slice){in.data, 0, NULL}, 0, &decoder->dictionary,
                                  error));
     decoder->left = header->entries;
+    decoder->entry_bytes = in.size / header->entries;
+    if (ul_decoder_has_indices(decoder) && !decoder->column->views_borrow)
+        decoder->entry_bytes = decoder->dictionary->text.size / ul_max(decoder->dictionary->count, 1);
     return UNLAY_OK;
 }
 
@@ -100,6 +105,9 @@ unlay_status ul_decoder_step(ul_decoder *decoder, size_t room, size_t *entries, 
     size_t each = ul_max(column->width, column->conversion.in_width) + decoder->values.longest_prefix;
     if (ul_decoder_has_indices(decoder) && !column->views_borrow) each += decoder->dictionary->longest;
     if (decoder->page.size > UL_GIB / 2 && column->layout != UL_LAYOUT_FIXED) each += decoder->page.size;
+    /* Long strings are found, checked and copied a few at a time, while they are in cache. */
+    if (column->layout != UL_LAYOUT_FIXED && decoder->entry_bytes * n > BLOCK_TEXT)
+        n = ul_max(BLOCK_TEXT / decoder->entry_bytes, 1);
     room = ul_min(room, UL_GIB);
     *entries = n * each <= room ? n : ul_max(room / each, 1);
     return UNLAY_OK;

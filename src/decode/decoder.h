@@ -17,6 +17,7 @@ typedef struct {
     ul_dictionary *dictionary;
     ul_slice levels, page; /* references that keep the bytes below in place */
     size_t left;           /* entries */
+    size_t entry_bytes;    /* on average, to be copied */
     ul_levels definition, repetition;
     ul_row_window *window; /* if the column repeats */
     ul_values values;

@@ -15,9 +15,23 @@ static bool adjacent_valid(const ul_kernels *kernels, ul_span text, const ul_ref
     return whole != UL_TEXT_INVALID;
 }
 
+/* Whether the only bytes above ASCII are in the lengths between the strings. */
+static bool prefixed_ascii(const ul_kernels *kernels, ul_span text, const ul_ref *refs, size_t n)
+{
+    uint32_t in_lengths = 0;
+    for (size_t i = 1; i < n; i++) in_lengths += (refs[i].length >> 7 & 0x01010101) * 0x01010101 >> 24;
+    uint64_t unused[UL_BLOCK / 8];
+    size_t found = 0;
+    for (size_t at = refs->start, end = (size_t)refs[n - 1].start + refs[n - 1].length; at < end && found <= in_lengths;
+         at += 8 * sizeof unused)
+        found += kernels->mark(unused, text.data + at, ul_min(end - at, 8 * sizeof unused), 0x80, 0xff);
+    return found == in_lengths;
+}
+
 /* A length whose four bytes are ASCII keeps its neighbours apart, so it can be checked along with them. */
 static bool prefixed_valid(const ul_kernels *kernels, ul_span text, const ul_ref *refs, size_t n, uint32_t longest)
 {
+    if (longest >= 0x80 && n >= 64 && prefixed_ascii(kernels, text, refs, n)) return true;
     size_t first = 0;
     for (size_t i = 1; longest >= 0x80 && i < n; i++) {
         if (!(refs[i].length & 0x80808080)) continue;

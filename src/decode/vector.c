@@ -20,10 +20,12 @@ unlay_status ul_vector_grow(ul_vector *vector, ul_builder *builder, size_t more,
     /* The page API has checked the room in all of a caller's other arrays. */
     if (vector->external) return grow_external(vector, builder, needed, error);
     size_t capacity = ul_max(needed, builder->size + builder->size / 2);
-    if (vector->rows && vector->rows < vector->rows_wanted) {
-        const bool exact = builder != &vector->text && !vector->column->description.max_repetition;
+    /* The last row of a list may have only begun. */
+    const bool repeats = vector->column->description.max_repetition;
+    if (vector->rows > repeats && vector->rows < vector->rows_wanted) {
+        const bool exact = builder != &vector->text && !repeats;
         const double all_rows =
-            (double)needed / (double)vector->rows * (double)vector->rows_wanted * (exact ? 1 : 1.0625);
+            (double)needed / (double)(vector->rows - repeats) * (double)vector->rows_wanted * (exact ? 1 : 1.0625);
         capacity =
             ul_max(capacity, all_rows < (double)vector->byte_budget ? (size_t)all_rows + 8 : vector->byte_budget);
     }

@@ -29,15 +29,13 @@ static unlay_status open_alp(ul_values *values, unlay_error *error)
     return UNLAY_OK;
 }
 
-/* In place, from the running sums of the integers, which is what the kernel that unpacks any width gives. */
+/* Integers to floats, in place. */
 UL_INLINE void scale(uint8_t *out, size_t n, size_t size, double up, double down)
 {
-    uint64_t last = 0;
     for (size_t i = 0; i < n; i++) {
-        const uint64_t sum = ul_load(out + i * size, size);
-        if (size == 4) memcpy(out + 4 * i, &(float){(float)(int32_t)(sum - last) * (float)up * (float)down}, 4);
-        else memcpy(out + 8 * i, &(double){(double)(int64_t)(sum - last) * up * down}, 8);
-        last = sum;
+        const int64_t integer = ul_load_signed(out + i * size, size);
+        if (size == 4) memcpy(out + 4 * i, &(float){(float)(int32_t)integer * (float)up * (float)down}, 4);
+        else memcpy(out + 8 * i, &(double){(double)integer * up * down}, 8);
     }
 }
 
@@ -60,7 +58,7 @@ static unlay_status decode_vector(ul_values *values, size_t index, unlay_error *
 
     UL_TRY(ul_builder_reserve(&values->joined, values->pool, n * size, error));
     uint8_t *out = values->joined.data;
-    (size == 4 ? values->kernels->delta32 : values->kernels->delta64)(out, n, in, width, ul_load(header + 4, size), 0);
+    values->kernels->unpack_deltas(out, size, &(ul_miniblocks){header + 4 + size, 1, n, ul_load(header + 4, size)}, in);
     if (size == 4) scale(out, n, 4, tens[factor], tenths[exponent]);
     else scale(out, n, 8, tens[factor], tenths[exponent]);
     for (size_t i = 0; i < exceptions; i++) {

@@ -19,36 +19,50 @@ unlay_status ul_delta_open(ul_delta *delta, ul_span in, size_t size, unlay_error
     delta->miniblocks = miniblocks;
     delta->miniblock_values = count > 1 ? block_values / miniblocks : 0;
     delta->packed_left = count - 1;
-    delta->last = (uint64_t)ul_unzigzag(first);
-    delta->spare_end = 1;
-    ul_store(delta->spare, delta->last, 8);
+    delta->spare_end = 1; /* the first value, as its difference from 0 */
+    ul_store(delta->spare, (uint64_t)ul_unzigzag(first), 8);
     return UNLAY_OK;
 }
 
-static unlay_status next_miniblock(ul_delta *delta, unlay_error *error)
+static unlay_status next_block(ul_delta *delta, unlay_error *error)
 {
-    if (!delta->widths_left) {
-        uint64_t step;
-        if (!ul_take_varint(&delta->in, &step) || delta->in.size < delta->miniblocks) return cut_short(error);
-        delta->step = (uint64_t)ul_unzigzag(step);
-        delta->widths = delta->in.data;
-        delta->widths_left = delta->miniblocks;
-        delta->in = ul_span_from(delta->in, delta->miniblocks);
-    }
-    delta->width = *delta->widths++;
-    delta->widths_left--;
-    delta->miniblock_left = ul_min(delta->miniblock_values, delta->packed_left);
-    /* Some writers use 33 bits for INT32; the sums wrap to the right values. */
-    if (delta->width > 64) return ul_corrupt(error, "a DELTA_BINARY_PACKED miniblock is %u bits wide", delta->width);
-    return (delta->miniblock_left * delta->width + 7) / 8 > delta->in.size ? cut_short(error) : UNLAY_OK;
+    uint64_t step;
+    if (!ul_take_varint(&delta->in, &step) || delta->in.size < delta->miniblocks) return cut_short(error);
+    delta->step = (uint64_t)ul_unzigzag(step);
+    delta->widths = delta->in.data;
+    delta->widths_left = delta->miniblocks;
+    delta->in = ul_span_from(delta->in, delta->miniblocks);
+    return UNLAY_OK;
 }
 
-/* n is a multiple of 8 or the rest of the stream. */
-static void unpack(ul_delta *delta, const ul_kernels *kernels, void *out, size_t n)
+/* Takes as many of the block's miniblocks as have `wanted` values, and at least one. `bytes` are those of their values.
+ */
+UL_INLINE unlay_status take_miniblocks(ul_delta *delta, size_t wanted, ul_miniblocks *out, size_t *bytes,
+                                       unlay_error *error)
 {
-    delta->last = (delta->size == 4 ? kernels->delta32 : kernels->delta64)(out, n, delta->in, delta->width, delta->step,
-                                                                           delta->last);
-    delta->in = ul_span_from(delta->in, n * delta->width / 8);
+    if (!delta->widths_left) UL_TRY(next_block(delta, error));
+    const size_t values = ul_min(delta->miniblock_values, delta->packed_left);
+    const size_t count = delta->widths_left * values <= ul_min(wanted, delta->packed_left) ? delta->widths_left : 1;
+    *out = (ul_miniblocks){delta->widths, count, values, delta->step};
+    size_t bits = 0;
+    for (size_t i = 0; i < count; i++) {
+        /* Some writers use 33 bits for INT32; the sums wrap to the right values. */
+        if (out->widths[i] > 64)
+            return ul_corrupt(error, "a DELTA_BINARY_PACKED miniblock is %u bits wide", out->widths[i]);
+        bits += out->widths[i];
+    }
+    delta->widths += count;
+    delta->widths_left -= count;
+    *bytes = (bits * values + 7) / 8;
+    return *bytes > delta->in.size ? cut_short(error) : UNLAY_OK;
+}
+
+/* Part of the miniblock that is under way: a multiple of 8 values, or the rest of the stream. */
+static void unpack_part(ul_delta *delta, const ul_kernels *kernels, void *out, size_t n)
+{
+    const ul_miniblocks part = {delta->widths - 1, 1, n, delta->step};
+    kernels->unpack_deltas(out, delta->size, &part, delta->in);
+    delta->in = ul_span_from(delta->in, n * *part.widths / 8);
     delta->miniblock_left -= n;
     delta->packed_left -= n;
 }
@@ -57,23 +71,33 @@ unlay_status ul_delta_read(ul_delta *delta, const ul_kernels *kernels, void *val
 {
     if (n > ul_delta_left(delta)) return cut_short(error);
     uint8_t *out = values;
-    for (size_t made; n; n -= made, out += made * delta->size) {
+    for (size_t left = n, made; left; left -= made, out += made * delta->size) {
+        made = 0;
         if (delta->spare_at < delta->spare_end) {
-            made = ul_min(n, delta->spare_end - delta->spare_at);
+            made = ul_min(left, delta->spare_end - delta->spare_at);
             memcpy(out, delta->spare + delta->spare_at * delta->size, made * delta->size);
             delta->spare_at += made;
-            continue;
-        }
-        if (!delta->miniblock_left) UL_TRY(next_miniblock(delta, error));
-        made = n >= delta->miniblock_left ? delta->miniblock_left : n - n % UL_DELTA_GROUP;
-        if (made) {
-            unpack(delta, kernels, out, made);
+        } else if (!delta->miniblock_left) {
+            ul_miniblocks run;
+            size_t bytes;
+            UL_TRY(take_miniblocks(delta, left, &run, &bytes, error));
+            if (run.values > left) {
+                delta->miniblock_left = run.values;
+                continue;
+            }
+            kernels->unpack_deltas(out, delta->size, &run, delta->in);
+            delta->in = ul_span_from(delta->in, bytes);
+            delta->packed_left -= made = run.count * run.values;
+        } else if (left >= ul_min(delta->miniblock_left, UL_DELTA_GROUP)) {
+            made = left >= delta->miniblock_left ? delta->miniblock_left : left - left % UL_DELTA_GROUP;
+            unpack_part(delta, kernels, out, made);
         } else {
             delta->spare_at = 0;
             delta->spare_end = ul_min(UL_DELTA_GROUP, delta->miniblock_left);
-            unpack(delta, kernels, delta->spare, delta->spare_end);
+            unpack_part(delta, kernels, delta->spare, delta->spare_end);
         }
     }
+    delta->last = kernels->running_sum(values, (ul_table){values, n, delta->size}, delta->last);
     return UNLAY_OK;
 }
 
@@ -81,9 +105,13 @@ unlay_status ul_delta_following(const ul_delta *delta, ul_span *out, unlay_error
 {
     /* The last miniblock is padded whole; those after it take no bytes, whatever their widths say. */
     ul_delta walk = *delta;
-    for (; walk.packed_left; walk.packed_left -= walk.miniblock_left) {
-        UL_TRY(next_miniblock(&walk, error));
-        walk.in = ul_span_from(walk.in, ul_min(walk.miniblock_values / 8 * walk.width, walk.in.size));
+    while (walk.packed_left) {
+        ul_miniblocks run;
+        size_t bytes;
+        UL_TRY(take_miniblocks(&walk, SIZE_MAX, &run, &bytes, error));
+        if (run.values < walk.miniblock_values) bytes = walk.miniblock_values / 8 * *run.widths;
+        walk.in = ul_span_from(walk.in, ul_min(bytes, walk.in.size));
+        walk.packed_left -= run.count * run.values;
     }
     *out = walk.in;
     return UNLAY_OK;

@@ -13,7 +13,6 @@ typedef struct {
     size_t packed_left;    /* deltas not yet unpacked */
     const uint8_t *widths; /* of the block's miniblocks that are still to come */
     size_t widths_left, miniblock_left;
-    unsigned width;
     uint64_t step, last;
     /* Deltas are unpacked from whole bytes, so a read that ends inside a group leaves the rest here. */
     size_t spare_at, spare_end;

@@ -23,18 +23,26 @@ static unlay_status take_text(ul_values *values, uint64_t size, unlay_error *err
     return UNLAY_OK;
 }
 
+/* Strings of these lengths end to end from `start`. The refs are right if the end, which it returns, fits 32 bits. */
+static uint64_t place_strings(const ul_kernels *kernels, ul_ref *restrict refs, const uint32_t *lengths, size_t n,
+                              size_t start, uint32_t *longest)
+{
+    _Alignas(64) uint32_t ends[UL_BLOCK];
+    const uint64_t end = kernels->running_sum(ends, (ul_table){lengths, n, 4}, start);
+    for (size_t i = 0; i < n; i++) refs[i] = (ul_ref){ends[i] - lengths[i], lengths[i]};
+    *longest = kernels->largest((ul_indices){lengths, n, 4});
+    return start + n * *longest <= UINT32_MAX ? end : start + kernels->measure(refs, n).total;
+}
+
 static unlay_status read_lengths(ul_values *values, size_t n, uint8_t *room, ul_block *out, unlay_error *error)
 {
-    uint32_t lengths[UL_BLOCK];
+    _Alignas(64) uint32_t lengths[UL_BLOCK];
+    uint32_t longest;
     UL_TRY(ul_delta_read(&values->state.strings.lengths, values->kernels, lengths, n, error));
-    uint64_t at = values->at;
-    for (size_t i = 0; i < n; i++) {
-        ul_store(room + i * sizeof(ul_ref), at | (uint64_t)lengths[i] << 32, sizeof(ul_ref));
-        at += lengths[i];
-    }
+    const uint64_t end = place_strings(values->kernels, (void *)room, lengths, n, values->at, &longest);
     out->text = values->in;
     out->text_is_page = out->is_adjacent = true;
-    return take_text(values, at - values->at, error);
+    return take_text(values, end - values->at, error);
 }
 
 static unlay_status open_prefixed(ul_values *values, unlay_error *error)
@@ -47,7 +55,7 @@ static unlay_status open_prefixed(ul_values *values, unlay_error *error)
      * No prefix is longer than all the text, which is close enough for a small page. */
     values->longest_prefix = values->latest_length + values->in.size;
     if (values->longest_prefix <= 4 * UL_KIB) return UNLAY_OK;
-    uint32_t prefixes[UL_BLOCK];
+    _Alignas(64) uint32_t prefixes[UL_BLOCK];
     ul_delta walk = values->state.strings.prefixes;
     values->longest_prefix = 0;
     for (size_t n; (n = ul_min(ul_delta_left(&walk), UL_BLOCK));) {
@@ -58,23 +66,29 @@ static unlay_status open_prefixed(ul_values *values, unlay_error *error)
 }
 
 /* The next n strings' places if they were joined behind the latest one, which is moved to the front. */
-static unlay_status lay_out(ul_values *values, size_t n, uint32_t *prefixes, ul_ref *refs, uint64_t *end,
-                            unlay_error *error)
+static unlay_status lay_out(ul_values *values, size_t n, uint32_t *restrict prefixes, ul_ref *refs, uint64_t *end,
+                            uint32_t *longest, unlay_error *error)
 {
-    uint32_t suffixes[UL_BLOCK];
+    _Alignas(64) uint32_t room[16 + UL_BLOCK];
+    uint32_t *lengths = room + 16, *previous = lengths - 1, signs = 0;
     UL_TRY(ul_delta_read(&values->state.strings.prefixes, values->kernels, prefixes, n, error));
-    UL_TRY(ul_delta_read(&values->state.strings.lengths, values->kernels, suffixes, n, error));
-    uint64_t previous = values->latest_length, at = previous, taken = 0;
+    UL_TRY(ul_delta_read(&values->state.strings.lengths, values->kernels, lengths, n, error));
+    uint64_t taken = 0;
     for (size_t i = 0; i < n; i++) {
-        if (UL_UNLIKELY(prefixes[i] > previous))
-            return ul_corrupt(error, "a DELTA_BYTE_ARRAY prefix of %u bytes follows a value of %zu", prefixes[i],
-                              (size_t)previous);
-        previous = (uint64_t)prefixes[i] + suffixes[i];
-        refs[i] = (ul_ref){(uint32_t)at, (uint32_t)previous};
-        at += previous;
-        taken += suffixes[i];
+        signs |= lengths[i] | prefixes[i];
+        taken += lengths[i];
+        lengths[i] += prefixes[i];
     }
-    *end = at;
+    *previous = (uint32_t)values->latest_length;
+    for (size_t i = 0; i < n; i++) signs |= lengths[i] | (previous[i] - prefixes[i]);
+    if (signs >> 31) {
+        for (size_t i = 0; i < n; i++)
+            if (prefixes[i] > previous[i])
+                return ul_corrupt(error, "a DELTA_BYTE_ARRAY prefix of %u bytes follows a value of %u", prefixes[i],
+                                  previous[i]);
+        return ul_corrupt(error, "a DELTA_BYTE_ARRAY value has a negative length, or one of 2 GiB or more");
+    }
+    *end = place_strings(values->kernels, refs, lengths, n, values->latest_length, longest);
     ul_builder *joined = &values->joined;
     if (values->latest_length)
         memmove(joined->data, ul_builder_end(joined) - values->latest_length, values->latest_length);
@@ -84,22 +98,24 @@ static unlay_status lay_out(ul_values *values, size_t n, uint32_t *prefixes, ul_
 
 static unlay_status read_prefixed(ul_values *values, size_t n, uint8_t *room, ul_block *out, unlay_error *error)
 {
-    uint32_t prefixes[UL_BLOCK];
+    _Alignas(64) uint32_t prefixes[UL_BLOCK];
     ul_ref fixed[UL_BLOCK];
     const bool is_fixed = values->physical == UNLAY_FIXED_LEN_BYTE_ARRAY;
     ul_ref *refs = is_fixed ? fixed : (ul_ref *)(void *)room;
     const ul_span suffixes = ul_span_from(values->in, values->at);
     uint64_t end;
-    UL_TRY(lay_out(values, n, prefixes, refs, &end, error));
+    uint32_t longest;
+    UL_TRY(lay_out(values, n, prefixes, refs, &end, &longest, error));
     if (end > UINT32_MAX) return ul_fail(error, UNLAY_ERR_LIMIT, "neighbouring DELTA_BYTE_ARRAY values exceed 4 GiB");
-    for (size_t i = 0; is_fixed && i < n; i++)
+    const bool is_misfit = is_fixed && (longest != values->width || end - values->latest_length != n * longest);
+    for (size_t i = 0; is_misfit && i < n; i++)
         if (refs[i].length != values->width)
             return ul_corrupt(error, "a value of %u bytes where the schema says %zu", refs[i].length, values->width);
 
     ul_builder *joined = &values->joined;
     const size_t first = joined->size;
     UL_TRY(ul_builder_reserve(joined, values->pool, end - first + UL_SLACK, error));
-    values->kernels->join_prefixes(joined->data, joined->capacity, first, prefixes, refs, n, suffixes);
+    values->kernels->join_prefixes(joined->data, joined->capacity, first, prefixes, refs, n, longest, suffixes);
     joined->size = end;
     values->latest_length = refs[n - 1].length;
     if (is_fixed) out->data = joined->data + first;
@@ -111,13 +127,14 @@ static unlay_status read_prefixed(ul_values *values, size_t n, uint8_t *room, ul
 /* Each suffix is written over the one string that is kept. */
 static unlay_status skip_prefixed(ul_values *values, size_t n, unlay_error *error)
 {
-    uint32_t prefixes[UL_BLOCK];
+    _Alignas(64) uint32_t prefixes[UL_BLOCK];
     ul_ref refs[UL_BLOCK];
     for (size_t step; n; n -= step) {
         step = ul_min(n, UL_BLOCK);
         size_t at = values->at;
         uint64_t end;
-        UL_TRY(lay_out(values, step, prefixes, refs, &end, error));
+        uint32_t longest;
+        UL_TRY(lay_out(values, step, prefixes, refs, &end, &longest, error));
         if (values->latest_length + values->at - at > INT32_MAX)
             return ul_fail(error, UNLAY_ERR_LIMIT, "neighbouring DELTA_BYTE_ARRAY values exceed 2 GiB");
         for (size_t i = 0; i < step; i++) {

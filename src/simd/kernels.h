@@ -34,13 +34,12 @@ typedef struct {
     uint32_t longest;
 } ul_lengths;
 
-/* Room for some strings, and for where each one ends, counting from `base`. The last end fits 32 bits. */
+/* Miniblocks of `values` packed numbers each, a multiple of 8 unless there is one, to which `step` is added. */
 typedef struct {
-    uint8_t *bytes;
-    size_t room;
-    uint32_t *ends;
-    uint32_t base;
-} ul_text_out;
+    const uint8_t *widths; /* at most 64 bits */
+    size_t count, values;
+    uint64_t step;
+} ul_miniblocks;
 
 /* The integers from `low` to `low + span`, wrapping at the values' width, which `span` fits. Floats count as
  * the integer that has their sign and the rest of their bits, but a NaN is always positive. */
@@ -74,9 +73,10 @@ typedef struct {
      * `out` has UL_RUNS_SPILL more bytes. */
     size_t (*runs8)(uint8_t *out, size_t room, ul_span *in, unsigned width);
     size_t (*runs32)(uint32_t *out, size_t room, ul_span *in, unsigned width);
-    /* Running sums of `step` plus packed deltas, wrapping. They start from `last` and return the new one. */
-    uint64_t (*delta32)(void *out, size_t n, ul_span in, unsigned width, uint64_t step, uint64_t last);
-    uint64_t (*delta64)(void *out, size_t n, ul_span in, unsigned width, uint64_t step, uint64_t last);
+    /* The miniblocks at the start of `in`, which holds them, as wrapping numbers of 4 or 8 bytes. */
+    void (*unpack_deltas)(void *out, size_t size, const ul_miniblocks *run, ul_span in);
+    /* Each sum is `last` plus the numbers, of 4 or 8 bytes, up to it, wrapping. Returns the last. `out` may be them. */
+    uint64_t (*running_sum)(void *out, ul_table numbers, uint64_t last);
     /* Byte b of value i is in[b * stride + i]. */
     void (*unsplit)(uint8_t *out, size_t n, const uint8_t *in, size_t stride, size_t width);
 
@@ -125,12 +125,12 @@ typedef struct {
     /* Views whose long strings lie in `buffer`, in which `text` starts at `shift` (wrapping). The
      * strings are in the order of their starts. */
     void (*make_views)(ul_view *out, const ul_ref *refs, size_t n, ul_span text, uint32_t buffer, uint32_t shift);
-    /* Copies strings, none longer than `longest`, end to end. */
-    void (*copy_strings)(ul_text_out out, const ul_ref *refs, size_t n, uint32_t longest, ul_span text);
+    /* Copies strings, none longer than `longest`, end to end, and returns their bytes. */
+    size_t (*copy_strings)(uint8_t *out, size_t room, const ul_ref *refs, size_t n, uint32_t longest, ul_span text);
     /* `out` starts with a string of `first` bytes. Each of n more is the first prefixes[i] bytes of the
      * one before, which has that many, and then the next suffix from `text`, for refs[i].length in all. */
     void (*join_prefixes)(uint8_t *out, size_t room, size_t first, const uint32_t *prefixes, const ul_ref *refs,
-                          size_t n, ul_span text);
+                          size_t n, uint32_t longest, ul_span text);
 
     /* n numbers, a multiple of 8, that fit `width` bits, from 1 to 32. It may write 8 bytes more than they take. */
     void (*pack32)(uint8_t *out, const uint32_t *in, size_t n, unsigned width);

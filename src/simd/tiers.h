@@ -8,8 +8,8 @@
     X(unpack32)                                                                                                        \
     X(runs8)                                                                                                           \
     X(runs32)                                                                                                          \
-    X(delta32)                                                                                                         \
-    X(delta64)                                                                                                         \
+    X(unpack_deltas)                                                                                                   \
+    X(running_sum)                                                                                                     \
     X(unsplit)                                                                                                         \
     X(largest)                                                                                                         \
     X(lookup)                                                                                                          \

@@ -126,10 +126,22 @@ RUN(runs32)
     finish_runs(c, in, made, 4);
 }
 
-PREPARE(delta32) { prepare_unpack32(c); }
-RUN(delta32) { c->result = (uint32_t)k->delta32(c->out, c->n, input(c), (unsigned)c->width, c->seed, ~c->seed); }
-PREPARE(delta64) { buffers(c, (c->n * c->width + 7) / 8, 8 * c->n); }
-RUN(delta64) { c->result = k->delta64(c->out, c->n, input(c), (unsigned)c->width, c->seed, ~c->seed); }
+/* One miniblock of any length, or four. */
+PREPARE(unpack_deltas)
+{
+    c->count = c->n % 32 ? 1 : 4;
+    c->extra = random_bytes(c, c->count);
+    size_t bits = 0;
+    for (size_t i = 0; i < c->count; i++) bits += c->extra[i] = (uint8_t)(c->width - (i && c->width ? below(c, 2) : 0));
+    buffers(c, (c->n / c->count * bits + 7) / 8, (c->n % 3 ? 8 : 4) * c->n);
+}
+RUN(unpack_deltas)
+{
+    k->unpack_deltas(c->out, c->n % 3 ? 8 : 4, &(ul_miniblocks){c->extra, c->count, c->n / c->count, c->seed},
+                     input(c));
+}
+PREPARE(running_sum) { buffers(c, c->n * 4 * c->width, c->n * 4 * c->width); }
+RUN(running_sum) { c->result = k->running_sum(c->out, (ul_table){c->in, c->n, 4 * c->width}, c->seed); }
 PREPARE(unsplit) { buffers(c, c->n * c->width, c->n * c->width); }
 RUN(unsplit) { k->unsplit(c->out, c->n, c->in, c->n, c->width); }
 
@@ -142,7 +154,9 @@ PREPARE(lookup)
     const size_t size = c->count > 256 ? 4 : 1;
     buffers(c, c->count * c->width, c->n * c->width);
     c->extra = random_bytes(c, c->n * size);
-    for (size_t i = 0; i < c->n; i++) ul_store(c->extra + i * size, below(c, c->count), size);
+    const size_t run = c->n >= 2048 || below(c, 2) ? 1 : 300;
+    for (size_t i = 0, index = 0; i < c->n; i++)
+        ul_store(c->extra + i * size, index = below(c, run) ? index : below(c, c->count), size);
 }
 RUN(lookup)
 {
@@ -351,13 +365,8 @@ PREPARE(copy_strings)
 {
     c->out_size = random_strings(c, 4);
     c->out = random_bytes(c, c->out_size);
-    c->out2 = random_bytes(c, c->out2_size = 4 * c->n);
 }
-RUN(copy_strings)
-{
-    k->copy_strings((ul_text_out){c->out, c->out_size, (void *)c->out2, 5}, REFS, c->n, 4 * (uint32_t)c->width,
-                    input(c));
-}
+RUN(copy_strings) { c->result = k->copy_strings(c->out, c->out_size, REFS, c->n, 4 * (uint32_t)c->width, input(c)); }
 
 PREPARE(join_prefixes)
 {
@@ -372,7 +381,10 @@ PREPARE(join_prefixes)
     }
     c->in = random_bytes(c, c->in_size = suffixes);
 }
-RUN(join_prefixes) { k->join_prefixes(c->out, c->out_size, 3, (void *)c->out2, REFS, c->n, input(c)); }
+RUN(join_prefixes)
+{
+    k->join_prefixes(c->out, c->out_size, 3, (void *)c->out2, REFS, c->n, 4 * (uint32_t)c->width, input(c));
+}
 
 /* `width` lanes decode one stream of n literals and copies, each into its own part of `out`. */
 PREPARE(snappy)
@@ -423,12 +435,12 @@ typedef struct {
     1, 8, { 1, 4 }
 #define WIDTHS_runs32                                                                                                  \
     1, 32, { 9, 16 }
-#define WIDTHS_delta32                                                                                                 \
-    0, 64, { 6, 20 }
-#define WIDTHS_delta64                                                                                                 \
+#define WIDTHS_running_sum                                                                                             \
+    1, 2, { 1, 2 }
+#define WIDTHS_unpack_deltas                                                                                           \
     0, 64, { 8, 40 }
 #define WIDTHS_unsplit                                                                                                 \
-    1, 17, { 4, 8 }
+    1, 33, { 4, 8 }
 #define WIDTHS_largest                                                                                                 \
     1, 4, { 1, 4 }
 #define WIDTHS_lookup                                                                                                  \
@@ -468,7 +480,7 @@ typedef struct {
 #define WIDTHS_copy_strings                                                                                            \
     0, 70, { 3, 20 }
 #define WIDTHS_join_prefixes                                                                                           \
-    0, 20, { 6, 20 }
+    0, 40, { 6, 20 }
 #define WIDTHS_mark_interval                                                                                           \
     0, 7, { 2, 4 }
 #define WIDTHS_find                                                                                                    \

@@ -13,6 +13,7 @@
 #include "simd/body/spread.h"
 #include "simd/body/strings.h"
 #include "simd/body/unpack.h"
+#include "simd/body/unsplit.h"
 #include "simd/body/utf8.h"
 #include "simd/tiers.h"
 

@@ -32,11 +32,11 @@ static size_t walk_together(ul_ref *out, size_t n, const uint8_t *text, size_t *
     const size_t stride = ul_min(ul_min(n / WALKS, WALK_MOST * 7 / 8) * average, (limit - *position) / WALKS);
     size_t starts[WALKS + 1] = {*position};
     for (size_t k = 1; k < WALKS; k++) {
-        /* In text, only a length is a number from 1 to 255. */
+        /* In text, only a length has two zero bytes, and they are its last if it is below 65,536. */
         size_t at = *position + k * stride;
-        const size_t last = at + ul_min(stride, 300);
-        while (at < last && ul_load32(text + at) - 1 >= 255) at++;
-        if (at == last) return 0;
+        const size_t last = at + ul_min(stride, 300 + 4 * average);
+        while (at + 1 < last && (ul_load32(text + at) > UINT16_MAX || !text[at + 4])) at++;
+        if (at + 1 >= last) return 0;
         starts[k] = at;
     }
     starts[WALKS] = *position + WALKS * stride;

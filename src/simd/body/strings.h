@@ -15,15 +15,6 @@ typedef chunk loose_chunk __attribute__((aligned(1), may_alias));
 UL_INLINE chunk load_chunk(const uint8_t *from) { return *(const loose_chunk *)from; }
 UL_INLINE void store_chunk(uint8_t *to, chunk bytes) { *(loose_chunk *)to = bytes; }
 
-/* The first bytes of a string, touching none beyond it. */
-static inline chunk head_of(const uint8_t *string, size_t length)
-{
-    if (length >= CHUNK) return load_chunk(string);
-    uint8_t padded[CHUNK] = {0};
-    ul_copy(padded, string, length);
-    return load_chunk(padded);
-}
-
 static ul_lengths kernel_measure(const ul_ref *refs, size_t n)
 {
     uint64_t total = 0;
@@ -78,93 +69,85 @@ static void kernel_make_views(ul_view *out, const ul_ref *refs, size_t n, ul_spa
 }
 
 /* Each string moves in pieces of `piece` bytes, and in one if `is_one_piece`. */
-UL_INLINE void copy_strings(ul_text_out out, const ul_ref *refs, size_t n, ul_span text, size_t piece,
-                            bool is_one_piece)
+UL_INLINE size_t copy_strings(uint8_t *out, size_t room, const ul_ref *refs, size_t n, ul_span text, size_t piece,
+                              bool is_one_piece)
 {
-    const size_t in_limit = text.size - ul_min(text.size, piece), out_limit = out.room - ul_min(out.room, piece);
+    const size_t in_limit = text.size - ul_min(text.size, piece), out_limit = room - ul_min(room, piece);
     size_t at = 0;
+#pragma GCC unroll 2
     for (size_t i = 0; i < n; i++) {
         const size_t start = refs[i].start, length = refs[i].length, reach = is_one_piece ? 0 : length;
-        if (UL_LIKELY(reach <= 256 && start + reach < in_limit && at + reach < out_limit)) {
+        if (UL_LIKELY(reach <= 512 && start + reach < in_limit && at + reach < out_limit)) {
             size_t k = 0;
             do {
-                if (piece < CHUNK) memcpy(out.bytes + at, text.data + start, piece);
+                if (piece < CHUNK) memcpy(out + at, text.data + start, piece);
                 for (size_t part = k; part + CHUNK <= k + piece; part += CHUNK)
-                    store_chunk(out.bytes + at + part, load_chunk(text.data + start + part));
+                    store_chunk(out + at + part, load_chunk(text.data + start + part));
             } while ((k += piece) < reach);
         } else {
-            ul_copy(out.bytes + at, text.data + start, length);
+            ul_copy(out + at, text.data + start, length);
         }
         at += length;
-        out.ends[i] = out.base + (uint32_t)at;
     }
+    return at;
 }
 
-static void kernel_copy_strings(ul_text_out out, const ul_ref *refs, size_t n, uint32_t longest, ul_span text)
+static size_t kernel_copy_strings(uint8_t *out, size_t room, const ul_ref *refs, size_t n, uint32_t longest,
+                                  ul_span text)
 {
-    if (longest <= 8) copy_strings(out, refs, n, text, 8, true);
-    else if (longest <= 16) copy_strings(out, refs, n, text, 16, true);
-    else if (longest <= 32) copy_strings(out, refs, n, text, 32, true);
-    else if (longest <= 64) copy_strings(out, refs, n, text, 64, true);
-    else if (longest <= 96) copy_strings(out, refs, n, text, 96, true);
-    else copy_strings(out, refs, n, text, 64, false);
+    if (longest <= 8) return copy_strings(out, room, refs, n, text, 8, true);
+    if (longest <= 16) return copy_strings(out, room, refs, n, text, 16, true);
+    if (longest <= 32) return copy_strings(out, room, refs, n, text, 32, true);
+    if (longest <= 64) return copy_strings(out, room, refs, n, text, 64, true);
+    if (longest <= 96) return copy_strings(out, room, refs, n, text, 96, true);
+    return copy_strings(out, room, refs, n, text, 128, false);
+}
+
+#define MOST_CHUNKS (128 / CHUNK)
+
+/* The last string stays in `chunks` registers, which hold the longest: loading it back would wait for its stores. */
+UL_INLINE void join_prefixes(uint8_t *out, size_t room, size_t first, const uint32_t *prefixes, const ul_ref *refs,
+                             size_t n, ul_span text, size_t chunks)
+{
+    const size_t held = chunks * CHUNK;
+    uint8_t ramp[2 * MOST_CHUNKS * CHUNK], padded[MOST_CHUNKS * CHUNK] = {0};
+    memset(ramp, 255, held);
+    memset(ramp + held, 0, held);
+    size_t previous = 0, at = first, suffix_at = 0;
+    for (size_t i = 0; i < n;) {
+        const size_t shared = prefixes[i], suffix = refs[i].length - shared;
+        ul_copy(out + at, out + previous, shared);
+        ul_copy(out + at + shared, text.data + suffix_at, suffix);
+        previous = at;
+        at += refs[i++].length;
+        suffix_at += suffix;
+        if (!chunks || suffix_at < held) continue;
+        chunk last[MOST_CHUNKS];
+        memcpy(padded, out + previous, at - previous);
+        for (size_t k = 0; k < chunks; k++) last[k] = load_chunk(padded + k * CHUNK);
+        /* No string takes more than `held` bytes on either side, so bounds are checked for many at once. */
+        for (size_t end; (end = ul_min(n, i + ul_min(text.size - suffix_at, room - at) / ul_max(held, 1))) > i;)
+            for (; i < end; i++) {
+                const size_t prefix = prefixes[i];
+                suffix_at -= prefix;
+                for (size_t k = 0; k < chunks; k++) {
+                    const chunk kept = load_chunk(ramp + held - prefix + k * CHUNK);
+                    last[k] = (last[k] & kept) | (load_chunk(text.data + suffix_at + k * CHUNK) & ~kept);
+                    store_chunk(out + at + k * CHUNK, last[k]);
+                }
+                previous = at;
+                at += refs[i].length;
+                suffix_at += refs[i].length;
+            }
+    }
 }
 
 static void kernel_join_prefixes(uint8_t *out, size_t room, size_t first, const uint32_t *prefixes, const ul_ref *refs,
-                                 size_t n, ul_span text)
+                                 size_t n, uint32_t longest, ul_span text)
 {
-    static const uint8_t ramp[2 * CHUNK] = {
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-#if CHUNK == 32
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255,
-        255
-#endif
-    };
-    /* The head of the last string stays in a register: loading it back would wait for its stores. */
-    chunk head = head_of(out, first);
-    size_t previous = 0, at = first, suffix_at = 0;
-    for (size_t i = 0; i < n; i++) {
-        const size_t prefix = prefixes[i], length = refs[i].length, suffix = length - prefix;
-        if (UL_LIKELY(length <= CHUNK && suffix_at >= prefix && suffix_at + CHUNK <= text.size && at + CHUNK <= room)) {
-            const chunk shared = load_chunk(ramp + CHUNK - prefix);
-            head = (head & shared) | (load_chunk(text.data + suffix_at - prefix) & ~shared);
-            store_chunk(out + at, head);
-        } else {
-            ul_copy(out + at, out + previous, prefix);
-            ul_copy(out + at + prefix, text.data + suffix_at, suffix);
-            head = head_of(out + at, length);
-        }
-        previous = at;
-        at += length;
-        suffix_at += suffix;
-    }
+#define JOIN(chunks) join_prefixes(out, room, first, prefixes, refs, n, text, chunks)
+    if (longest <= CHUNK) JOIN(1);
+    else if (longest <= 2 * CHUNK) JOIN(2);
+    else if (longest <= MOST_CHUNKS * CHUNK) JOIN(MOST_CHUNKS);
+    else JOIN(0);
 }

@@ -100,6 +100,11 @@ static ul_text_class kernel_classify_text(ul_span text)
         for (size_t k = 0; k < stride; k += VEC) seen |= v_load(text.data + at + k);
         if (v_any(seen & 0x80)) break;
     }
+    if (at + stride > text.size && text.size >= VEC) {
+        vu8 seen = {0};
+        for (size_t k = 0; k < stride; k += VEC) seen |= v_load(text.data + ul_min(at + k, text.size - VEC));
+        if (!v_any(seen & 0x80)) return UL_TEXT_ASCII;
+    }
 #endif
     while (at + 8 <= text.size && !(ul_load64(text.data + at) & 0x8080808080808080)) at += 8;
     while (at < text.size && text.data[at] < 0x80) at++;

@@ -25,15 +25,13 @@ UL_INLINE vu8 v_pick(const uint8_t *from, vu8 picker, size_t stride)
 UL_INLINE void move_lanes(uint8_t *out, const uint8_t *in, const uint64_t *orders, uint64_t mask, size_t width,
                           uint32_t fill)
 {
-    static const uint8_t doubled[16] = {0x00, 0x03, 0x0c, 0x0f, 0x30, 0x33, 0x3c, 0x3f,
-                                        0xc0, 0xc3, 0xcc, 0xcf, 0xf0, 0xf3, 0xfc, 0xff};
     if (width == 1) {
         const vu8 order = (vu8)(vu64){orders[mask]};
         const vu8 moved = v_shuffle((vu8)(vu64){ul_load64(in)}, order) | ((vu8)((vi8)order < 0) & (uint8_t)fill);
         ul_store(out, ((vu64)moved)[0], 8);
         return;
     }
-    const vu32 order = v_widen8((const uint8_t *)&orders[width == 8 ? doubled[mask] : mask]);
+    const vu32 order = v_widen8((const uint8_t *)&orders[width == 8 ? doubled_bits[mask] : mask]);
     const vu32 empty = (vu32)(order == 0x80);
     v_store(out, (vu8)((v_permute((vu32)v_load(in), order) & ~empty) | (empty & fill)));
 }
