@@ -46,7 +46,8 @@ typedef struct unlay_scan_options {
     unlay_names dictionary; /* columns to return as Arrow dictionaries */
     unlay_names binary;     /* text columns to return as binary, unvalidated */
     size_t batch_rows;      /* default 32,768 */
-    size_t batch_bytes;     /* default 64 MiB; a batch holds at least one row */
+    size_t batch_bytes;     /* default 64 MiB; a batch holds at least one row. With neither given, long lists
+                               and strings make batches of about 1 MiB a column */
     unlay_strings strings;
     unlay_unit int96_unit;
     unlay_calendar calendar;

@@ -6,6 +6,9 @@
 #include "scan/selector.h"
 
 #define BYTES_OF_AN_ARRAY 512
+#define CACHED_RESULT (16 * UL_MIB)
+/* Long lists and strings make shorter batches, so that each leaf's part stays in cache. */
+#define BYTES_A_LEAF UL_MIB
 
 typedef struct {
     size_t first, end; /* leaves */
@@ -29,6 +32,7 @@ struct ul_group {
     size_t most_shards, shard_count;
     shard_state *shards;
     size_t rows_wanted; /* in the batch under way */
+    bool streams;       /* the result is kept, and is too large to stay in cache */
     double row_bytes;   /* a guess, so that few batches have to be cut */
 };
 
@@ -146,8 +150,11 @@ unlay_status ul_group_begin(ul_group *group, ul_workspace *workspace, size_t *sh
     size_t rows = ul_min(plan->query->batch_rows, (size_t)group->rows_left);
     const double padded = (double)(plan->mapping->padded_row_bytes + plan->added_row_bytes);
     const double row_bytes = group->row_bytes > padded ? group->row_bytes : padded;
-    if (row_bytes * (double)rows > (double)plan->query->batch_bytes)
-        rows = ul_min(rows, (size_t)((double)plan->query->batch_bytes / row_bytes) + 1);
+    size_t aim = plan->query->batch_bytes;
+    if (!plan->query->has_batch_size) aim = ul_min(aim, BYTES_A_LEAF * ul_max(group->leaf_count, 1));
+    if (row_bytes * (double)rows > (double)aim) rows = ul_min(rows, (size_t)((double)aim / row_bytes) + 1);
+    group->streams =
+        plan->query->keeps_batches && row_bytes * (double)plan->file->footer.info.rows > (double)CACHED_RESULT;
     group->rows_wanted = rows;
     *shards = rows ? group->shard_count : 0;
     return UNLAY_OK;
@@ -156,12 +163,12 @@ unlay_status ul_group_begin(ul_group *group, ul_workspace *workspace, size_t *sh
 unlay_status ul_group_decode(ul_group *group, size_t shard, ul_workspace *workspace, unlay_error *error)
 {
     size_t rows = group->rows_wanted;
-    if (group->plan->streams) UL_TRY(ul_builder_reserve(&workspace->staging, group->arena.pool, UL_STAGE_BYTES, error));
+    if (group->streams) UL_TRY(ul_builder_reserve(&workspace->staging, group->arena.pool, UL_STAGE_BYTES, error));
     for (size_t i = group->shards[shard].first; i < group->shards[shard].end; i++) {
         ul_column_reader *reader = &group->leaves[i].reader;
         ul_vector *vector = &group->outputs[i].vector;
         vector->rows_wanted = rows;
-        vector->staging = group->plan->streams && !vector->column->cast ? workspace->staging.data : NULL;
+        vector->staging = group->streams && !vector->column->cast ? workspace->staging.data : NULL;
         const unlay_status status = ul_column_reader_read(reader, workspace, vector, error);
         if (vector->staging) vector->column->kernels->stream(NULL, NULL, 0);
         vector->staging = NULL;

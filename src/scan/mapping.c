@@ -78,7 +78,7 @@ static unlay_status complete(ul_mapping *self, const ul_query *query, const unla
     ul_zone_cache zones = {0};
     UL_TRY(make_columns(query, &self->schema, &zones, &self->arena, &self->columns, error));
     UL_TRY(make_columns(query, &self->filter_schema, &zones, &self->arena, &self->filter_columns, error));
-    for (size_t i = 0; i < self->schema.leaf_count; i++) self->row_bytes += self->columns[i].width;
+
     UL_TRY(check_fixed_sizes(&self->schema.root, self->arena.pool, error));
     count_added_bytes(self, &self->schema.root, false);
     if (!self->filter_schema.leaf_count) return UNLAY_OK;

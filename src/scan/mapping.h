@@ -10,9 +10,9 @@ typedef struct {
     ul_schema schema, filter_schema;
     ul_column *columns, *filter_columns; /* one for each leaf */
     bool *is_returned;                   /* for each of the filter's leaves: the result has it too */
-    size_t row_bytes;                    /* of the leaves' slots */
-    size_t padded_row_bytes;             /* what a row of null fixed-size lists takes, which no leaf counts */
-    size_t constant_row_bytes;           /* of the constants outside lists, less their text */
+
+    size_t padded_row_bytes;   /* what a row of null fixed-size lists takes, which no leaf counts */
+    size_t constant_row_bytes; /* of the constants outside lists, less their text */
 } ul_mapping;
 
 /* After either, release *out, which starts as NULL, also if it failed. */

@@ -2,8 +2,6 @@
 
 #include "base/type.h"
 
-#define CACHED_RESULT (16 * UL_MIB)
-
 static void destroy(void *buffer)
 {
     ul_plan *plan = buffer;
@@ -47,8 +45,6 @@ unlay_status ul_plan_new(ul_plan parts, ul_plan **out, unlay_error *error)
     const unlay_status status = query->condition ? place_condition(plan, error) : UNLAY_OK;
     plan->added_row_bytes = added_row_bytes(plan);
     plan->selects = plan->condition || query->has_rows;
-    plan->streams = query->keeps_batches &&
-                    (double)plan->mapping->row_bytes * (double)plan->file->footer.info.rows > (double)CACHED_RESULT;
     if (status) ul_buffer_release(plan);
     else *out = plan;
     return status;

@@ -15,7 +15,7 @@ typedef struct {
     const ul_condition *condition; /* NULL if every row meets it */
     size_t added_row_bytes;        /* what constants outside lists, and row numbers, take in a batch */
     bool selects;                  /* not simply all rows */
-    bool streams;                  /* the result is kept, and is too large to stay in cache */
+
 } ul_plan;
 
 /* Completes a copy of the first five members, with references of its own. */

@@ -92,6 +92,7 @@ unlay_status ul_query_start(ul_query *query, unlay_context *context, const unlay
                         .arena.pool = context->pool,
                         .batch_rows = options->batch_rows ? ul_min(options->batch_rows, INT32_MAX) : DEFAULT_BATCH_ROWS,
                         .batch_bytes = options->batch_bytes ? options->batch_bytes : DEFAULT_BATCH_BYTES,
+                        .has_batch_size = options->batch_rows || options->batch_bytes,
                         .keeps_batches = options->keeps_batches,
                         .has_rows = options->rows.ranges || options->row_bitmap.data,
                         .limit = options->has_limit ? options->limit : UINT64_MAX,

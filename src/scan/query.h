@@ -11,6 +11,7 @@ typedef struct {
     unlay_context *context;
     ul_arena arena;
     size_t batch_rows, batch_bytes;
+    bool has_batch_size; /* the caller gave one, in rows or in bytes */
     bool keeps_batches;
 
     ul_field result;

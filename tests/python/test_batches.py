@@ -135,3 +135,23 @@ def test_batch_bytes_counts_what_is_not_stored(tmp_path, what):
     got = batches(tmp_path, batch_bytes=10_000, **ADDED[what])
     assert pa.Table.from_batches(got) == read(tmp_path, **ADDED[what])
     assert max(batch.nbytes for batch in got) <= 10_200  # the margin is for bitmaps
+
+
+def test_long_values_make_short_batches_unless_a_size_is_given(tmp_path):
+    table = pa.table({"text": [f"{row:010}" * 1000 for row in range(1000)]})
+    pq.write_table(table, tmp_path / "long.parquet", use_dictionary=False)
+    lengths = [batch.num_rows for batch in unlay.scan(tmp_path / "long.parquet")]
+    assert sum(lengths) == 1000
+    assert 50 <= max(lengths) <= 200
+    for size in ({"batch_rows": 1000}, {"batch_bytes": 64 << 20}):
+        assert [batch.num_rows for batch in unlay.scan(tmp_path / "long.parquet", **size)] == [1000]
+
+
+@pytest.mark.parametrize("encoding", ["PLAIN", "DELTA_LENGTH_BYTE_ARRAY", "DELTA_BYTE_ARRAY", None])
+@pytest.mark.parametrize(("length", "last"), [(20, "z"), (300, "z"), (300, "é"), (5000, "z")])
+def test_a_load_too_large_for_the_cache(tmp_path, encoding, length, last):
+    entries = pa.array([None] + [f"{n}{'ab' * (n * 37 % length)}{last}" for n in range(499)])
+    table = pa.table({"text": entries.take([n * n % 500 for n in range(997)] * (20_000 // length + 1))})
+    pq.write_table(table, tmp_path / "large.parquet", use_dictionary=not encoding, column_encoding=encoding)
+    for strings in ("offsets", "view"):
+        assert pa.table(unlay.read(tmp_path / "large.parquet", strings=strings)).cast(table.schema).equals(table)
