@@ -4,7 +4,9 @@ import gc
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 import pytest
+import unlay
 from craft import Chunk, Dictionary, Page, RowGroup, build, group, single, text
 from reading import CORPUS, DATA, LAYOUTS, batches, needs_corpus, read, stream, written
 
