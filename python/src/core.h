@@ -23,7 +23,9 @@ struct options;
 extern PyTypeObject *scan_type, *table_type, *schema_type, *batch_type, *iterator_type;
 /* The module's, or one of the call's own if it gave limits, which lasts until end_call. */
 unlay_context *context_for(struct options *asked);
-/* Calls a function of one of the package's modules. Steals the tuple `arguments`, which may be NULL. */
+/* A function of one of the package's modules. */
+PyObject *find_helper(const char *module, const char *function);
+/* Calls one. Steals the tuple `arguments`, which may be NULL. */
 PyObject *call_helper(const char *module, const char *function, PyObject *arguments);
 /* Steals `item`, which may be NULL. */
 bool append_new(PyObject *list, PyObject *item);

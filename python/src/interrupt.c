@@ -50,14 +50,17 @@ bool interrupt_aim(unlay_writer *writer)
 
 void interrupt_unwatch(void)
 {
-    struct sigaction current;
-    if (sigaction(SIGINT, NULL, &current) == 0 && current.sa_handler == on_interrupt) sigaction(SIGINT, &pythons, NULL);
+    /* A callback may have set another handler, which then stays. */
+    struct sigaction found;
+    if (sigaction(SIGINT, &pythons, &found) == 0 && found.sa_handler != on_interrupt) sigaction(SIGINT, &found, NULL);
     is_watching = false;
 }
 
 bool interrupt_watch_scan(const source *from, unlay_scan *scan)
 {
-    PyObject *answer = call_helper("unlay._signals", "ctrl_c_raises_here", PyTuple_New(0));
+    static PyObject *raises_here; /* kept, since a loop asks for every batch */
+    if (!raises_here) raises_here = find_helper("unlay._signals", "ctrl_c_raises_here");
+    PyObject *answer = raises_here ? PyObject_CallNoArgs(raises_here) : NULL;
     if (answer == Py_True && interrupt_watch()) {
         target_store = from->store;
         atomic_store(&target_scan, scan);

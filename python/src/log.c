@@ -27,13 +27,9 @@ void log_enqueue(void *Py_UNUSED(user), unlay_log_level level, const char *messa
 
 bool log_follow_level(void)
 {
-    if (!emit) {
-        PyObject *module = PyImport_ImportModule("unlay._log");
-        if (module) wants_details = PyObject_GetAttrString(module, "wants_details");
-        if (wants_details) emit = PyObject_GetAttrString(module, "emit");
-        Py_XDECREF(module);
-        if (!emit) return false;
-    }
+    if (!wants_details) wants_details = find_helper("unlay._log", "wants_details");
+    if (wants_details && !emit) emit = find_helper("unlay._log", "emit");
+    if (!emit) return false;
     PyObject *answer = PyObject_CallNoArgs(wants_details);
     if (!answer) return false;
     atomic_store_explicit(&is_verbose, answer == Py_True, memory_order_relaxed);

@@ -41,13 +41,19 @@ unlay_context *context_for(options *asked)
     return asked->own_context = new_context(asked->limits);
 }
 
+PyObject *find_helper(const char *module, const char *function)
+{
+    PyObject *home = PyImport_ImportModule(module);
+    PyObject *callable = home ? PyObject_GetAttrString(home, function) : NULL;
+    Py_XDECREF(home);
+    return callable;
+}
+
 PyObject *call_helper(const char *module, const char *function, PyObject *arguments)
 {
-    PyObject *home = arguments ? PyImport_ImportModule(module) : NULL;
-    PyObject *callable = home ? PyObject_GetAttrString(home, function) : NULL;
+    PyObject *callable = arguments ? find_helper(module, function) : NULL;
     PyObject *result = callable ? PyObject_CallObject(callable, arguments) : NULL;
     Py_XDECREF(callable);
-    Py_XDECREF(home);
     Py_XDECREF(arguments);
     return result;
 }

@@ -1,9 +1,9 @@
 """Whether the extension may stop its work on Ctrl-C, before Python's own handler has run."""
 
-import signal
-import threading
+# signal.getsignal takes microseconds to find that a handler is no member of an enum, and this runs for every batch.
+from _signal import SIGINT, default_int_handler, getsignal  # type: ignore[import-not-found]
+from threading import get_ident, main_thread
 
 
 def ctrl_c_raises_here() -> bool:
-    is_main = threading.current_thread() is threading.main_thread()
-    return is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    return getsignal(SIGINT) is default_int_handler and get_ident() == main_thread().ident
