@@ -59,6 +59,7 @@ def test_bad_byte_at_any_place(encoding, strings):
     for before in (0, 11, 12, 27, 31, 32, 59, 63, 64, 127, 128, 5000):
         assert_refused([b"x" * before + b"\xc3"], encoding, strings)
         assert_refused([b"ok"] * (before % 1500) + [b"x" * before + b"\xff" + b"y" * 130, b"z"], encoding, strings)
+        assert_refused([b"x" * 200] * (before % 1500) + [b"\x80" + b"y" * 100] + [b"z" * 255] * 70, encoding, strings)
 
 
 @each_layout
