@@ -74,7 +74,8 @@ Test(statistics, null_counts_depend_on_nesting_and_writer)
         {SCHEMA(LEAF(REP, INT32, "x")), SOUND_WRITER, false, false},
         {SCHEMA(NODE(OPT, 1, "s"), LEAF(REQ, INT32, "x")), SOUND_WRITER, false, true},
         {SCHEMA(LEAF(OPT, INT32, "x")), "parquet-cpp-arrow version 5.0.0", false, true},
-        {SCHEMA(LEAF(OPT, INT32, "x")), "Polars", true, false},
+        {SCHEMA(LEAF(OPT, INT32, "x")), "Polars", false, false},
+        {SCHEMA(LEAF(OPT, INT32, "x")), "Polars (python) version 2.1.0", true, false},
     };
     for (size_t i = 0; i < UL_COUNT(rows); i++) {
         const ul_trust got = trust_of(rows[i].schema, rows[i].writer, UL_ORDER_OF_TYPE);
