@@ -35,7 +35,8 @@ int main(int argc, char **argv)
     printf("%-20s %5s", "kernel", "width");
     for (size_t tier = 0; tier < tier_count; tier++) printf(" %8s", tiers[tier].tier);
     puts("");
-    for (const kernel_case *kernel = kernel_cases; kernel < kernel_cases + UL_COUNT(kernel_cases); kernel++) {
+    for (size_t k = 0; k < UL_COUNT(kernel_cases); k++) {
+        const kernel_case *kernel = kernel_cases[k];
         if (argc > 1 && !strstr(kernel->name, argv[1])) continue;
         for (size_t i = 0; i < 1 + (size_t)(kernel->timed_widths[0] != kernel->timed_widths[1]); i++) {
             printf("%-20s %5zu", kernel->name, kernel->timed_widths[i]);

@@ -1,4 +1,4 @@
-#include "simd/tiers.h"
+#include "simd/kernels.h"
 
 bool ul_kernels_pick(ul_kernels *out, const char *cap)
 {

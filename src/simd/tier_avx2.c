@@ -1,13 +1,8 @@
-#include "simd/tiers.h"
+#include "simd/kernels.h"
 
 #ifdef __x86_64__
 #include "simd/ops/avx2.h"
+#include "simd/tier.h"
 
-#include "simd/body/all.h"
-
-void ul_kernels_fill_avx2(ul_kernels *table)
-{
-    UL_KERNELS(FILL)
-    table->tier = "avx2";
-}
+void ul_kernels_fill_avx2(ul_kernels *table) { fill_tier(table, "avx2", VEC); }
 #endif

@@ -1,13 +1,8 @@
-#include "simd/tiers.h"
+#include "simd/kernels.h"
 
 #ifdef __aarch64__
 #include "simd/ops/neon.h"
+#include "simd/tier.h"
 
-#include "simd/body/all.h"
-
-void ul_kernels_fill_neon(ul_kernels *table)
-{
-    UL_KERNELS(FILL)
-    table->tier = "neon";
-}
+void ul_kernels_fill_neon(ul_kernels *table) { fill_tier(table, "neon", VEC); }
 #endif

@@ -1,7 +1,3 @@
-#include "simd/body/all.h"
+#include "simd/tier.h"
 
-void ul_kernels_fill_scalar(ul_kernels *table)
-{
-    UL_KERNELS(FILL)
-    table->tier = "scalar";
-}
+void ul_kernels_fill_scalar(ul_kernels *table) { fill_tier(table, "scalar", 0); }

@@ -24,7 +24,8 @@ int main(void)
     ul_kernels tiers[4];
     const size_t tier_count = usable_tiers(tiers);
     size_t passed = 0, failed = 0;
-    for (const kernel_case *kernel = kernel_cases; kernel < kernel_cases + UL_COUNT(kernel_cases); kernel++)
+    for (size_t k = 0; k < UL_COUNT(kernel_cases); k++) {
+        const kernel_case *kernel = kernel_cases[k];
         for (size_t width = kernel->least_width; width <= kernel->most_width; width++)
             for (size_t i = 0; i < UL_COUNT(lengths); i++) {
                 call expected = make_call(kernel, &tiers[0], lengths[i], width);
@@ -38,6 +39,7 @@ int main(void)
                 }
                 call_release(&expected);
             }
+    }
     for (size_t tier = 0; tier < tier_count; tier++)
         printf("%s%s", tiers[tier].tier, tier + 1 < tier_count ? ", " : "\n");
     printf("%zu passed, %zu failed\n", passed, failed);

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "simd/tiers.h"
+#include "simd/kernels.h"
 
 typedef struct {
     void *mapping;
@@ -73,12 +73,27 @@ static size_t random_bits(call *c)
 
 #define BITS ((const uint64_t *)(const void *)c->extra)
 #define REFS ((const ul_ref *)(const void *)c->extra)
-#define PREPARE(name) static void prepare_##name(call *c)
-#define RUN(name) static void run_##name(call *c, const ul_kernels *k)
 
-PREPARE(unpack8) { buffers(c, (c->n * c->width + 7) / 8, c->n); }
+typedef struct {
+    const char *name;
+    void (*prepare)(call *c);
+    void (*run)(call *c, const ul_kernels *k);
+    size_t least_width, most_width;
+    size_t timed_widths[2];
+} kernel_case;
+
+/* CASE's block makes the inputs, and RUN's calls the kernel. Its numbers are the least and the most width that are
+ * tested, and then two that are timed. */
+#define RUN(name) static void run_##name(call *c, const ul_kernels *k)
+#define CASE(name, least, most, ...)                                                                                   \
+    static void prepare_##name(call *c);                                                                               \
+    RUN(name);                                                                                                         \
+    static const kernel_case case_##name = {#name, prepare_##name, run_##name, least, most, {__VA_ARGS__}};            \
+    static void prepare_##name(call *c)
+
+CASE(unpack8, 0, 8, 1, 5) { buffers(c, (c->n * c->width + 7) / 8, c->n); }
 RUN(unpack8) { k->unpack8(c->out, c->n, input(c), (unsigned)c->width); }
-PREPARE(unpack32) { buffers(c, (c->n * c->width + 7) / 8, 4 * c->n); }
+CASE(unpack32, 0, 32, 12, 17) { buffers(c, (c->n * c->width + 7) / 8, 4 * c->n); }
 RUN(unpack32) { k->unpack32((void *)c->out, c->n, input(c), (unsigned)c->width); }
 
 /* Odd widths have mostly short runs, as skewed data does. */
@@ -111,14 +126,14 @@ static void finish_runs(call *c, ul_span in, size_t made, size_t size)
     c->out_size = c->n < 2048 ? made * size : 0;
 }
 
-PREPARE(runs8) { prepare_runs(c, 1); }
+CASE(runs8, 1, 8, 1, 4) { prepare_runs(c, 1); }
 RUN(runs8)
 {
     ul_span in = input(c);
     const size_t made = k->runs8(c->out, c->n, &in, (unsigned)c->width);
     finish_runs(c, in, made, 1);
 }
-PREPARE(runs32) { prepare_runs(c, 4); }
+CASE(runs32, 1, 32, 9, 16) { prepare_runs(c, 4); }
 RUN(runs32)
 {
     ul_span in = input(c);
@@ -127,7 +142,7 @@ RUN(runs32)
 }
 
 /* One miniblock of any length, or four. */
-PREPARE(unpack_deltas)
+CASE(unpack_deltas, 0, 64, 8, 40)
 {
     c->count = c->n % 32 ? 1 : 4;
     c->extra = random_bytes(c, c->count);
@@ -140,15 +155,15 @@ RUN(unpack_deltas)
     k->unpack_deltas(c->out, c->n % 3 ? 8 : 4, &(ul_miniblocks){c->extra, c->count, c->n / c->count, c->seed},
                      input(c));
 }
-PREPARE(running_sum) { buffers(c, c->n * 4 * c->width, c->n * 4 * c->width); }
+CASE(running_sum, 1, 2, 1, 2) { buffers(c, c->n * 4 * c->width, c->n * 4 * c->width); }
 RUN(running_sum) { c->result = k->running_sum(c->out, (ul_table){c->in, c->n, 4 * c->width}, c->seed); }
-PREPARE(unsplit) { buffers(c, c->n * c->width, c->n * c->width); }
+CASE(unsplit, 1, 33, 4, 8) { buffers(c, c->n * c->width, c->n * c->width); }
 RUN(unsplit) { k->unsplit(c->out, c->n, c->in, c->n, c->width); }
 
-PREPARE(largest) { buffers(c, c->n * (c->width > 2 ? 4 : 1), 0); }
+CASE(largest, 1, 4, 1, 4) { buffers(c, c->n * (c->width > 2 ? 4 : 1), 0); }
 RUN(largest) { c->result = k->largest((ul_indices){c->in, c->n, c->width > 2 ? 4 : 1}); }
 
-PREPARE(lookup)
+CASE(lookup, 1, 33, 8, 16)
 {
     c->count = c->n >= 2048 ? 4 : 1 + below(c, (size_t)4 << below(c, 8));
     const size_t size = c->count > 256 ? 4 : 1;
@@ -163,36 +178,36 @@ RUN(lookup)
     k->lookup(c->out, (ul_table){c->in, c->count, c->width}, (ul_indices){c->extra, c->n, c->count > 256 ? 4 : 1});
 }
 
-PREPARE(spread)
+CASE(spread, 1, 33, 1, 8)
 {
     c->count = random_bits(c);
     buffers(c, c->count * c->width, c->n * c->width);
 }
 RUN(spread) { k->spread(c->out, BITS, c->n, (ul_table){c->in, c->count, c->width}, c->width == 1 ? 77 : 123456); }
 
-PREPARE(select)
+CASE(select, 1, 33, 4, 8)
 {
     random_bits(c);
     prepare_unsplit(c);
 }
 RUN(select) { c->out_size = c->width * k->select(c->out, BITS, (ul_table){c->in, c->n, c->width}); }
 
-PREPARE(stream) { prepare_unsplit(c); }
+CASE(stream, 1, 5, 8, 8) { prepare_unsplit(c); }
 RUN(stream) { k->stream(c->out, c->in, c->in_size); }
 
-PREPARE(mark) { buffers(c, c->n, 8 * ul_words(c->n)); }
+CASE(mark, 0, 8, 1, 1) { buffers(c, c->n, 8 * ul_words(c->n)); }
 RUN(mark) { c->result = k->mark((void *)c->out, c->in, c->n, (uint8_t)(c->width * 8), (uint8_t)(c->width * 31)); }
-PREPARE(count_bits) { buffers(c, 8 * ul_words(c->n), 0); }
+CASE(count_bits, 1, 1, 1, 1) { buffers(c, 8 * ul_words(c->n), 0); }
 RUN(count_bits) { c->result = k->count_bits((void *)c->in, c->n); }
 
-PREPARE(select_bits)
+CASE(select_bits, 1, 8, 1, 1)
 {
     c->count = random_bits(c);
     buffers(c, c->extra_size, c->extra_size);
 }
 RUN(select_bits) { c->out_size = 8 * ul_words(c->result = k->select_bits((void *)c->out, (void *)c->in, BITS, c->n)); }
 
-PREPARE(list_offsets)
+CASE(list_offsets, 1, 8, 1, 1)
 {
     c->count = random_bits(c);
     buffers(c, c->extra_size, 4 * c->count);
@@ -203,7 +218,7 @@ RUN(list_offsets) { k->list_offsets((void *)c->out, c->count, BITS, (void *)c->i
 static size_t interval_width(const call *c) { return (size_t)1 << (c->width > 4 ? c->width - 4 : c->width); }
 
 /* Half of the values are made of bytes from the edges, so that halves tie and floats are special. */
-PREPARE(mark_interval)
+CASE(mark_interval, 0, 7, 2, 4)
 {
     static const uint8_t edges[] = {0, 0, 0, 0, 0xff, 0xff, 0x80, 0x7f, 0xf0, 0xfc};
     const size_t width = interval_width(c);
@@ -224,7 +239,7 @@ PREPARE(mark_interval)
 RUN(mark_interval) { k->mark_interval((void *)c->out, (ul_table){c->in, c->n, interval_width(c)}, (void *)c->extra); }
 
 /* The needle has `width` bytes. Two letters make near misses common. */
-PREPARE(find)
+CASE(find, 1, 32, 5, 8)
 {
     const uint8_t letters = c->n >= 2048 ? 31 : 1;
     buffers(c, c->n, 0);
@@ -235,7 +250,7 @@ PREPARE(find)
 }
 RUN(find) { c->result = k->find(input(c), (ul_span){c->extra, c->width}); }
 
-PREPARE(pack32)
+CASE(pack32, 1, 32, 3, 12)
 {
     buffers(c, c->n / 8 * 32, c->n / 8 * c->width + 8);
     for (size_t at = 0; at < c->n / 8 * 32; at += 4)
@@ -244,14 +259,14 @@ PREPARE(pack32)
 RUN(pack32) { k->pack32(c->out, (void *)c->in, c->n / 8 * 8, (unsigned)c->width); }
 
 /* Width 0 is bytes and 1 is words. */
-PREPARE(mark_repeats)
+CASE(mark_repeats, 0, 1, 0, 1)
 {
     buffers(c, c->n << 2 * c->width, 8 * ul_words(c->n));
     for (size_t i = 0; i < c->n << 2 * c->width; i++) c->in[i] = c->in[i] < 40;
 }
 RUN(mark_repeats) { k->mark_repeats((void *)c->out, (ul_indices){c->in, c->n, (size_t)1 << 2 * c->width}); }
 
-PREPARE(extremes) { buffers(c, c->n * 4 * c->width, sizeof(ul_extremes)); }
+CASE(extremes, 1, 2, 1, 2) { buffers(c, c->n * 4 * c->width, sizeof(ul_extremes)); }
 RUN(extremes)
 {
     const ul_extremes found =
@@ -259,9 +274,9 @@ RUN(extremes)
     memcpy(c->out, &found, sizeof found);
 }
 
-PREPARE(decimal_from_bytes) { buffers(c, c->n * c->width, 16 * c->n); }
+CASE(decimal_from_bytes, 1, 16, 7, 12) { buffers(c, c->n * c->width, 16 * c->n); }
 RUN(decimal_from_bytes) { k->decimal_from_bytes(c->out, c->n, c->in, c->width); }
-PREPARE(decimal_from_int) { buffers(c, c->n * 4 * c->width, 16 * c->n); }
+CASE(decimal_from_int, 1, 2, 1, 2) { buffers(c, c->n * 4 * c->width, 16 * c->n); }
 RUN(decimal_from_int) { k->decimal_from_int(c->out, c->n, c->in, 4 * c->width); }
 
 /* Values that fit `width` bytes; in half of the short calls one then has a bit flipped. */
@@ -273,15 +288,15 @@ static void prepare_decimals(call *c, size_t width)
     if (c->n && c->n < 2048 && below(c, 2)) c->in[below(c, c->in_size)] ^= (uint8_t)(1 << below(c, 8));
 }
 
-PREPARE(decimal_to_bytes) { prepare_decimals(c, c->width); }
+CASE(decimal_to_bytes, 1, 16, 7, 12) { prepare_decimals(c, c->width); }
 RUN(decimal_to_bytes) { c->result = k->decimal_to_bytes(c->out, c->n, c->in, c->width); }
-PREPARE(decimal_to_int) { prepare_decimals(c, 4 * c->width); }
+CASE(decimal_to_int, 1, 2, 1, 2) { prepare_decimals(c, 4 * c->width); }
 RUN(decimal_to_int) { c->result = k->decimal_to_int(c->out, c->n, c->in, 4 * c->width); }
-PREPARE(narrow) { buffers(c, 4 * c->n, c->n * c->width); }
+CASE(narrow, 1, 2, 1, 2) { buffers(c, 4 * c->n, c->n * c->width); }
 RUN(narrow) { k->narrow(c->out, c->n, c->in, c->width); }
 
 /* Width 0 is ordinary values; any other sets that bit of one of them. */
-PREPARE(int96_micros)
+CASE(int96_micros, 0, 96, 0, 0)
 {
     buffers(c, 12 * c->n, 8 * c->n);
     for (size_t i = 0; i < c->n; i++) {
@@ -296,7 +311,7 @@ RUN(int96_micros)
 }
 
 /* Width 0 is ASCII, 1 is valid text, and the rest have a place overwritten with bytes from the edges of the rules. */
-PREPARE(classify_text)
+CASE(classify_text, 0, 120, 0, 1)
 {
     static const char *const characters[] = {"a",
                                              " ",
@@ -334,7 +349,7 @@ static size_t random_strings(call *c, size_t gap)
     return at - gap * c->n;
 }
 
-PREPARE(split_strings)
+CASE(split_strings, 0, 12, 10, 10)
 {
     random_strings(c, 4);
     c->out = random_bytes(c, c->out_size = c->n * sizeof(ul_ref));
@@ -347,28 +362,28 @@ RUN(split_strings)
     else c->out_size = 0;
 }
 
-PREPARE(measure) { random_strings(c, 0); }
+CASE(measure, 0, 4, 4, 4) { random_strings(c, 0); }
 RUN(measure)
 {
     const ul_lengths lengths = k->measure(REFS, c->n);
     c->result = lengths.total << 20 | lengths.longest;
 }
 
-PREPARE(make_views)
+CASE(make_views, 0, 12, 5, 11)
 {
     random_strings(c, c->width % 2 * 4);
     c->out = random_bytes(c, c->out_size = c->n * sizeof(ul_view));
 }
 RUN(make_views) { k->make_views((void *)c->out, REFS, c->n, input(c), 3, 1000); }
 
-PREPARE(copy_strings)
+CASE(copy_strings, 0, 70, 3, 20)
 {
     c->out_size = random_strings(c, 4);
     c->out = random_bytes(c, c->out_size);
 }
 RUN(copy_strings) { c->result = k->copy_strings(c->out, c->out_size, REFS, c->n, 4 * (uint32_t)c->width, input(c)); }
 
-PREPARE(join_prefixes)
+CASE(join_prefixes, 0, 40, 6, 20)
 {
     const size_t first = 3;
     c->out_size = first + random_strings(c, 0);
@@ -387,7 +402,7 @@ RUN(join_prefixes)
 }
 
 /* `width` lanes decode one stream of n literals and copies, each into its own part of `out`. */
-PREPARE(snappy)
+CASE(snappy, 1, UL_SNAPPY_LANES, 1, 4)
 {
     uint8_t *stream = random_bytes(c, 16 * c->n);
     size_t at = 0;
@@ -418,84 +433,11 @@ RUN(snappy)
     for (size_t i = 0; i < c->width; i++) c->result = c->result * 3 + lanes[i].state;
 }
 
-typedef struct {
-    const char *name;
-    void (*prepare)(call *c);
-    void (*run)(call *c, const ul_kernels *k);
-    size_t least_width, most_width;
-    size_t timed_widths[2];
-} kernel_case;
-
-/* A kernel that is added to the table with no widths here does not compile. */
-#define WIDTHS_unpack8                                                                                                 \
-    0, 8, { 1, 5 }
-#define WIDTHS_unpack32                                                                                                \
-    0, 32, { 12, 17 }
-#define WIDTHS_runs8                                                                                                   \
-    1, 8, { 1, 4 }
-#define WIDTHS_runs32                                                                                                  \
-    1, 32, { 9, 16 }
-#define WIDTHS_running_sum                                                                                             \
-    1, 2, { 1, 2 }
-#define WIDTHS_unpack_deltas                                                                                           \
-    0, 64, { 8, 40 }
-#define WIDTHS_unsplit                                                                                                 \
-    1, 33, { 4, 8 }
-#define WIDTHS_largest                                                                                                 \
-    1, 4, { 1, 4 }
-#define WIDTHS_lookup                                                                                                  \
-    1, 33, { 8, 16 }
-#define WIDTHS_spread                                                                                                  \
-    1, 33, { 1, 8 }
-#define WIDTHS_select                                                                                                  \
-    1, 33, { 4, 8 }
-#define WIDTHS_stream                                                                                                  \
-    1, 5, { 8, 8 }
-#define WIDTHS_mark                                                                                                    \
-    0, 8, { 1, 1 }
-#define WIDTHS_count_bits                                                                                              \
-    1, 1, { 1, 1 }
-#define WIDTHS_select_bits                                                                                             \
-    1, 8, { 1, 1 }
-#define WIDTHS_list_offsets                                                                                            \
-    1, 8, { 1, 1 }
-#define WIDTHS_decimal_from_bytes                                                                                      \
-    1, 16, { 7, 12 }
-#define WIDTHS_decimal_from_int                                                                                        \
-    1, 2, { 1, 2 }
-#define WIDTHS_decimal_to_bytes WIDTHS_decimal_from_bytes
-#define WIDTHS_decimal_to_int WIDTHS_decimal_from_int
-#define WIDTHS_narrow                                                                                                  \
-    1, 2, { 1, 2 }
-#define WIDTHS_int96_micros                                                                                            \
-    0, 96, { 0, 0 }
-#define WIDTHS_classify_text                                                                                           \
-    0, 120, { 0, 1 }
-#define WIDTHS_split_strings                                                                                           \
-    0, 12, { 10, 10 }
-#define WIDTHS_measure                                                                                                 \
-    0, 4, { 4, 4 }
-#define WIDTHS_make_views                                                                                              \
-    0, 12, { 5, 11 }
-#define WIDTHS_copy_strings                                                                                            \
-    0, 70, { 3, 20 }
-#define WIDTHS_join_prefixes                                                                                           \
-    0, 40, { 6, 20 }
-#define WIDTHS_mark_interval                                                                                           \
-    0, 7, { 2, 4 }
-#define WIDTHS_find                                                                                                    \
-    1, 32, { 5, 8 }
-#define WIDTHS_pack32                                                                                                  \
-    1, 32, { 3, 12 }
-#define WIDTHS_mark_repeats                                                                                            \
-    0, 1, { 0, 1 }
-#define WIDTHS_extremes                                                                                                \
-    1, 2, { 1, 2 }
-#define WIDTHS_snappy                                                                                                  \
-    1, UL_SNAPPY_LANES, { 1, 4 }
-
-#define KERNEL_CASE(name) {#name, prepare_##name, run_##name, WIDTHS_##name},
-static const kernel_case kernel_cases[] = {UL_KERNELS(KERNEL_CASE)};
+/* A kernel with no case here does not compile. */
+static const kernel_case *const kernel_cases[] = {
+#define KERNEL(name, ...) &case_##name,
+#include "simd/table.h"
+};
 
 /* The scalar table and then each other tier that this CPU has; returns their count. */
 static size_t usable_tiers(ul_kernels tiers[4])

@@ -27,37 +27,25 @@ typedef struct {
 #define TAG_KIND(t) ((t)&3)
 #define TAG_LENGTH(t) (TAG_KIND(t) == 1 ? 4 + ((t) >> 2 & 7) : ((t) >> 2) + 1)
 #define TAG_IS_SLOW(t, wide) (TAG_KIND(t) == 3 || TAG_LENGTH(t) > (!(wide) ? 32 : TAG_KIND(t) ? 64 : 60))
-#define TAG(t, wide)                                                                                                   \
-    {                                                                                                                  \
-        TAG_LENGTH(t), TAG_KIND(t) ? TAG_KIND(t) + 1 : TAG_LENGTH(t) + 1,                                              \
-            TAG_IS_SLOW(t, wide) || !TAG_KIND(t) ? 0                                                                   \
-            : TAG_KIND(t) == 1                   ? 0xff                                                                \
-                                                 : 0xffff,                                                                               \
-            TAG_KIND(t) == 1 ? (t) >> 5 << 8 : 0,                                                                      \
-            TAG_IS_SLOW(t, wide) || ((wide) && TAG_KIND(t)) ? 1                                                        \
-            : TAG_KIND(t)                                   ? TAG_LENGTH(t)                                            \
-                                                            : 0                                                        \
-    }
+#define TAG_ADVANCE(t) (TAG_KIND(t) ? TAG_KIND(t) + 1 : TAG_LENGTH(t) + 1)
+#define TAG_MASK(t, wide) (TAG_IS_SLOW(t, wide) || !TAG_KIND(t) ? 0 : TAG_KIND(t) == 1 ? 0xff : 0xffff)
+#define TAG_HIGH(t) (TAG_KIND(t) == 1 ? (t) >> 5 << 8 : 0)
+#define TAG_LEAST(t, wide) (TAG_IS_SLOW(t, wide) || ((wide) && TAG_KIND(t)) ? 1 : TAG_KIND(t) ? TAG_LENGTH(t) : 0)
+#define TAG(t, wide) [t] = {TAG_LENGTH(t), TAG_ADVANCE(t), TAG_MASK(t, wide), TAG_HIGH(t), TAG_LEAST(t, wide)}
 
 /* F(n, with) for 4, 16 or 64 numbers from `n` on. */
 #define EACH4(F, n, with) F(n, with), F((n) + 1, with), F((n) + 2, with), F((n) + 3, with)
 #define EACH16(F, n, with) EACH4(F, n, with), EACH4(F, (n) + 4, with), EACH4(F, (n) + 8, with), EACH4(F, (n) + 12, with)
 #define EACH64(F, n, with)                                                                                             \
     EACH16(F, n, with), EACH16(F, (n) + 16, with), EACH16(F, (n) + 32, with), EACH16(F, (n) + 48, with)
-#define TAGS(wide)                                                                                                     \
-    {                                                                                                                  \
-        EACH64(TAG, 0, wide), EACH64(TAG, 64, wide), EACH64(TAG, 128, wide), EACH64(TAG, 192, wide)                    \
-    }
+#define TAGS(wide) EACH64(TAG, 0, wide), EACH64(TAG, 64, wide), EACH64(TAG, 128, wide), EACH64(TAG, 192, wide)
 
-static const snappy_tag snappy_tags[2][256] = {TAGS(0), TAGS(1)};
+static const snappy_tag snappy_tags[2][256] = {{TAGS(0)}, {TAGS(1)}};
 
 #ifdef VEC
 /* Row n repeats the first n bytes, and row 0 takes the bytes as they are. */
 #define MODULO(i, n) ((i) % ((n) ? (n) : 64))
-#define REPEAT(n)                                                                                                      \
-    {                                                                                                                  \
-        EACH64(MODULO, 0, n)                                                                                           \
-    }
+#define REPEAT(n) [n] = {EACH64(MODULO, 0, n)}
 #define REPEAT8(n)                                                                                                     \
     REPEAT(n), REPEAT((n) + 1), REPEAT((n) + 2), REPEAT((n) + 3), REPEAT((n) + 4), REPEAT((n) + 5), REPEAT((n) + 6),   \
         REPEAT((n) + 7)

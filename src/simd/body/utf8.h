@@ -23,54 +23,21 @@ enum {
 /* The faults that end in the vector at `text`, which has three readable bytes before it. */
 UL_INLINE vu8 utf8_faults(const uint8_t *text)
 {
-    static const uint8_t first_high[16] = {STRAY,
-                                           STRAY,
-                                           STRAY,
-                                           STRAY,
-                                           STRAY,
-                                           STRAY,
-                                           STRAY,
-                                           STRAY,
-                                           CONTINUES,
-                                           CONTINUES,
-                                           CONTINUES,
-                                           CONTINUES,
-                                           CUT | LONG_2,
-                                           CUT,
-                                           CUT | LONG_3 | SURROGATE,
-                                           CUT | PAST_END | FOUR_80};
-    static const uint8_t first_low[16] = {ANY_LOW | LONG_2 | LONG_3 | FOUR_80,
-                                          ANY_LOW | LONG_2,
-                                          ANY_LOW,
-                                          ANY_LOW,
-                                          ANY_LOW | PAST_END,
-                                          HIGH_LOW,
-                                          HIGH_LOW,
-                                          HIGH_LOW,
-                                          HIGH_LOW,
-                                          HIGH_LOW,
-                                          HIGH_LOW,
-                                          HIGH_LOW,
-                                          HIGH_LOW,
-                                          HIGH_LOW | SURROGATE,
-                                          HIGH_LOW,
-                                          HIGH_LOW};
-    static const uint8_t second_high[16] = {CUT,
-                                            CUT,
-                                            CUT,
-                                            CUT,
-                                            CUT,
-                                            CUT,
-                                            CUT,
-                                            CUT,
-                                            ANY_CONTINUATION | LONG_3 | FOUR_80,
-                                            ANY_CONTINUATION | LONG_3 | PAST_END,
-                                            ANY_CONTINUATION | SURROGATE | PAST_END,
-                                            ANY_CONTINUATION | SURROGATE | PAST_END,
-                                            CUT,
-                                            CUT,
-                                            CUT,
-                                            CUT};
+    // clang-format off
+    static const uint8_t first_high[16] = {
+        STRAY, STRAY, STRAY, STRAY, STRAY, STRAY, STRAY, STRAY,
+        CONTINUES, CONTINUES, CONTINUES, CONTINUES,
+        CUT | LONG_2, CUT, CUT | LONG_3 | SURROGATE, CUT | PAST_END | FOUR_80};
+    static const uint8_t first_low[16] = {
+        ANY_LOW | LONG_2 | LONG_3 | FOUR_80, ANY_LOW | LONG_2, ANY_LOW, ANY_LOW,
+        ANY_LOW | PAST_END, HIGH_LOW, HIGH_LOW, HIGH_LOW,
+        HIGH_LOW, HIGH_LOW, HIGH_LOW, HIGH_LOW, HIGH_LOW, HIGH_LOW | SURROGATE, HIGH_LOW, HIGH_LOW};
+    static const uint8_t second_high[16] = {
+        CUT, CUT, CUT, CUT, CUT, CUT, CUT, CUT,
+        ANY_CONTINUATION | LONG_3 | FOUR_80, ANY_CONTINUATION | LONG_3 | PAST_END,
+        ANY_CONTINUATION | SURROGATE | PAST_END, ANY_CONTINUATION | SURROGATE | PAST_END,
+        CUT, CUT, CUT, CUT};
+    // clang-format on
     const vu8 first = v_load(text - 1);
     const vu8 pair = v_shuffle(v_load_lanes(first_high, 0), first >> 4) &
                      v_shuffle(v_load_lanes(first_low, 0), first & 15) &
