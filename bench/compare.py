@@ -113,17 +113,20 @@ READERS = {
 }
 
 
-def best_seconds(reader: str, job: str, path: str, options: argparse.Namespace, to_beat: float) -> float:
-    """A reader whose second run still takes twice `to_beat` is given no more."""
-    run = READERS[reader](path, options)[job]
+def best_of(run: Callable[[], object], seconds: float, to_beat: float = math.inf) -> float:
+    """A job whose second run still takes twice `to_beat` is given no more."""
     times: list[float] = []
-    deadline = time.perf_counter() + options.seconds
+    deadline = time.perf_counter() + seconds
     while len(times) < 2 or (min(times) < 2 * to_beat and (len(times) < MIN_RUNS or time.perf_counter() < deadline)):
         start = time.perf_counter()
         result = run()
         times.append(time.perf_counter() - start)
         del result
     return min(times)
+
+
+def best_seconds(reader: str, job: str, path: str, options: argparse.Namespace, to_beat: float) -> float:
+    return best_of(READERS[reader](path, options)[job], options.seconds, to_beat)
 
 
 def flat_parts(array: Any) -> Iterator[Any]:
