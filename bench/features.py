@@ -210,7 +210,7 @@ def time_case(case: Case, folder: Path, seconds: float) -> Iterator[tuple[str, d
         return compare.best_of(lambda: run(*arguments, **options), seconds)
 
     expected = case.peers["pyarrow"](source()) if case.expected is None else pa.chunked_array([case.expected])
-    command("rewrite", *flags, "--compression=none", path, copy)
+    command("rewrite", *flags, "--decrypt", "--compression=none", path, copy)
     if not all(compare.same_values(ours, expected) for ours in (pa.table(read())["x"], arrow(copy))):
         sys.exit(f"{case.name}: unlay's values are wrong")
 

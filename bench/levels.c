@@ -1,16 +1,16 @@
 /* Times a scan, the row cursor and the page API on each flat column of some files, from memory, and prints
- * nanoseconds a row. All three must find the same rows and nulls. */
+ * nanoseconds of CPU time a row. All three must find the same rows and nulls. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include <unlay/unlay.h>
 
 #include "base/source.h"
 #include "base/type.h"
-#include "decode/workspace.h"
 #include "runtime/context.h"
 
-enum { BATCH = 4096, ROUNDS = 7 };
+enum { BATCH = 4096, ROUNDS = 5 };
 
 typedef struct {
     unlay_context *context;
@@ -111,13 +111,14 @@ static double best_time(tally (*level)(const job *), const job *work)
 {
     const tally expected = by_scan(work), seen = level(work);
     if (seen.rows != expected.rows || seen.nulls != expected.nulls) must(ul_corrupt(&error, "the levels disagree"));
-    uint64_t best = UINT64_MAX;
+    double best = 1e30;
     for (int round = 0; round < ROUNDS; round++) {
-        const uint64_t start = ul_now_ns();
+        const clock_t start = clock();
         level(work);
-        best = ul_min(best, ul_now_ns() - start);
+        const double took = (double)(clock() - start) / CLOCKS_PER_SEC;
+        if (took < best) best = took;
     }
-    return (double)best / (double)seen.rows;
+    return 1e9 * best / (double)seen.rows;
 }
 
 static void time_file(job work)

@@ -78,6 +78,15 @@ static unlay_status inflate_first(ul_page_reader *reader, ul_workspace *workspac
     return ul_page_failed(reader->column, page->ordinal, status, error);
 }
 
+unlay_status ul_inflate_alone(ul_page *page, const ul_column *column, ul_workspace *workspace, unlay_error *error)
+{
+    if (column->description.codec == UNLAY_SNAPPY && !page->is_plain && !is_dense(page)) {
+        ul_snappy_run_in_parts(column->kernels, &page->lane);
+        page->is_plain = page->lane.state == UL_LANE_DONE;
+    }
+    return ul_page_inflate(page, column->description.codec, workspace, error);
+}
+
 unlay_status ul_inflate_next(ul_page_reader *reader, ul_workspace *workspace, ul_page *out, bool *found,
                              unlay_error *error)
 {

@@ -8,6 +8,7 @@ enum { VALIDITY, VALUES, DATA }; /* an Arrow array's buffers */
 
 struct unlay_cursor {
     unlay_scan *scan;
+    const unlay_field *fields;
     struct ArrowArray batch;
     int64_t next_row;
 };
@@ -22,7 +23,7 @@ static void drop_batch(unlay_cursor *cursor)
 unlay_status ul_cursor_over(unlay_scan *scan, unlay_cursor **out, unlay_error *error)
 {
     const unlay_status status = ul_buffer_new(ul_buffer_pool(scan), sizeof **out, out, error);
-    if (status == UNLAY_OK) **out = (unlay_cursor){.scan = scan};
+    if (status == UNLAY_OK) **out = (unlay_cursor){.scan = scan, .fields = unlay_scan_fields(scan)};
     else unlay_scan_close(scan);
     return status;
 }
@@ -46,19 +47,23 @@ void unlay_cursor_close(unlay_cursor *cursor)
 
 unlay_scan *unlay_cursor_scan(unlay_cursor *cursor) { return cursor->scan; }
 
-unlay_status unlay_cursor_next(unlay_cursor *cursor, unlay_value *row, unlay_error *error)
+/* Not inlined, so that moving within a batch saves no registers. */
+__attribute__((noinline)) static unlay_status next_batch(unlay_cursor *cursor, unlay_value *row, unlay_error *error)
 {
-    *row = (unlay_value){.field = unlay_scan_fields(cursor->scan)};
-    while (cursor->next_row == cursor->batch.length) {
+    *row = (unlay_value){.field = cursor->fields};
+    do {
         drop_batch(cursor);
         UL_TRY(unlay_scan_next(cursor->scan, &cursor->batch, error));
-        if (!cursor->batch.release) {
-            drop_batch(cursor);
-            return UNLAY_OK;
-        }
-    }
-    row->array = &cursor->batch;
-    row->index = cursor->next_row++;
+    } while (cursor->batch.release && !cursor->batch.length);
+    if (cursor->batch.release) *row = (unlay_value){cursor->fields, &cursor->batch, cursor->next_row++};
+    else drop_batch(cursor);
+    return UNLAY_OK;
+}
+
+unlay_status unlay_cursor_next(unlay_cursor *cursor, unlay_value *row, unlay_error *error)
+{
+    if (UL_UNLIKELY(cursor->next_row == cursor->batch.length)) return next_batch(cursor, row, error);
+    *row = (unlay_value){cursor->fields, &cursor->batch, cursor->next_row++};
     return UNLAY_OK;
 }
 
@@ -83,17 +88,20 @@ static bool bit(slot place, int buffer)
     return ((const uint8_t *)place.array->buffers[buffer])[place.at / 8] >> place.at % 8 & 1;
 }
 
-bool unlay_value_is_null(const unlay_value *value)
+UL_INLINE bool is_null(const unlay_value *value)
 {
     if (value->field->type.id == UNLAY_TYPE_NULL) return true;
     return value->array->null_count && value->array->buffers[VALIDITY] && !bit(slot_of(value), VALIDITY);
 }
 
+/* Calls to an exported function are never inlined. */
+bool unlay_value_is_null(const unlay_value *value) { return is_null(value); }
+
 /* The value's type, with UNLAY_TYPE_NULL for any null, and the slot that holds it, which may be a dictionary's. */
-static unlay_type_id locate(const unlay_value *value, slot *place)
+UL_INLINE unlay_type_id locate(const unlay_value *value, slot *place)
 {
     *place = slot_of(value);
-    if (unlay_value_is_null(value)) return UNLAY_TYPE_NULL;
+    if (is_null(value)) return UNLAY_TYPE_NULL;
     const struct ArrowArray *dictionary = value->array->dictionary;
     if (dictionary) *place = (slot){dictionary, (size_t)dictionary->offset + ul_load32(item(*place, 4))};
     return value->field->type.id;
@@ -201,7 +209,7 @@ static extent items_of(const unlay_value *value)
 size_t unlay_value_count(const unlay_value *value)
 {
     if (value->field->type.id != UNLAY_TYPE_STRUCT) return items_of(value).size;
-    return unlay_value_is_null(value) ? 0 : value->field->child_count;
+    return is_null(value) ? 0 : value->field->child_count;
 }
 
 unlay_value unlay_value_child(const unlay_value *value, size_t position)
