@@ -61,24 +61,6 @@ unlay_status ul_vector_close_slots(ul_vector *vector, const void *written, ul_sh
     return UNLAY_OK;
 }
 
-static size_t offset_at(const ul_vector *vector, size_t slot)
-{
-    if (!slot) return 0;
-    return vector->column->width == 4 ? ul_load32(vector->values.data + 4 * slot)
-                                      : ul_load64(vector->values.data + 8 * slot);
-}
-
-ul_span ul_vector_string(const ul_vector *vector, size_t slot)
-{
-    if (ul_vector_has_offsets(vector)) {
-        const size_t start = offset_at(vector, slot), size = offset_at(vector, slot + 1) - start;
-        return (ul_span){size ? vector->text.data + start : vector->values.data, size};
-    }
-    const ul_view *view = (const ul_view *)(const void *)vector->values.data + slot;
-    if (view->length <= UL_VIEW_INLINE) return (ul_span){(const uint8_t *)view + 4, view->length};
-    return (ul_span){ul_vector_buffer(vector, view->buffer).data + view->start, view->length};
-}
-
 typedef struct {
     size_t entries, slots;
 } extent;
@@ -98,7 +80,7 @@ static size_t text_size(const ul_vector *vector, size_t slots)
 {
     const size_t all = vector->text.size + vector->borrowed_bytes;
     if (slots == vector->length || !all) return all;
-    if (ul_vector_has_offsets(vector)) return offset_at(vector, slots);
+    if (ul_vector_has_offsets(vector)) return ul_vector_offset(vector, slots);
     const ul_view *views = (const void *)vector->values.data;
     size_t size = 0;
     for (size_t i = 0; i < slots; i++)
@@ -150,7 +132,7 @@ unlay_status ul_vector_split(ul_vector *vector, size_t rows, ul_vector *rest, un
         ul_vector_clear(rest);
         return status;
     }
-    if (ul_vector_has_offsets(vector)) vector->text.size = offset_at(vector, kept.slots);
+    if (ul_vector_has_offsets(vector)) vector->text.size = ul_vector_offset(vector, kept.slots);
     vector->values.size -= rest->length * ul_vector_width(vector);
     vector->null_count -= rest->null_count;
     vector->rows = rows;

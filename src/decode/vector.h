@@ -86,8 +86,24 @@ UL_INLINE ul_span ul_vector_buffer(const ul_vector *vector, uint32_t number)
     return number ? ul_slice_span(vector->dictionary->text) : (ul_span){vector->text.data, vector->text.size};
 }
 
+UL_INLINE size_t ul_vector_offset(const ul_vector *vector, size_t slot)
+{
+    if (!slot) return 0;
+    return vector->column->width == 4 ? ul_load32(vector->values.data + 4 * slot)
+                                      : ul_load64(vector->values.data + 8 * slot);
+}
+
 /* The bytes of a string slot. */
-ul_span ul_vector_string(const ul_vector *vector, size_t slot);
+UL_INLINE ul_span ul_vector_string(const ul_vector *vector, size_t slot)
+{
+    if (ul_vector_has_offsets(vector)) {
+        const size_t start = ul_vector_offset(vector, slot), size = ul_vector_offset(vector, slot + 1) - start;
+        return (ul_span){size ? vector->text.data + start : vector->values.data, size};
+    }
+    const ul_view *view = (const ul_view *)(const void *)vector->values.data + slot;
+    if (view->length <= UL_VIEW_INLINE) return (ul_span){(const uint8_t *)view + 4, view->length};
+    return (ul_span){ul_vector_buffer(vector, view->buffer).data + view->start, view->length};
+}
 
 /* At least the bytes that the first `rows` rows take in a batch. It is quick for all the rows. */
 size_t ul_vector_size(const ul_vector *vector, size_t rows);
