@@ -30,8 +30,8 @@ ul_civil ul_civil_from_days(int64_t days)
 static int64_t rebase_days(int64_t days)
 {
     if (days >= FIRST_GREGORIAN_DAY) return days;
-    const int64_t year = ul_floor_div(4 * (days - JULIAN_MARCH_OF_YEAR_0) + 3, 1461);
-    return days + 2 - ul_floor_div(year, 100) + ul_floor_div(year, 400);
+    const int64_t century = ul_floor_div(days - JULIAN_MARCH_OF_YEAR_0, 36525);
+    return days + 2 - century + (century >> 2);
 }
 
 /* Whether a value is below `limit`, or so large that the difference wraps. Gathering sign bits needs no

@@ -39,17 +39,35 @@ static void plan_division(ul_cast_loops *loops)
     loops->inverse = ((ul_u128)1 << (64 + loops->bits)) / loops->factor + 1;
 }
 
-ul_cast_loops ul_cast_plan_loops(const ul_cast *cast)
+/* A float first becomes a count with this many places, which leaves room for the whole digits of most values. */
+static uint64_t places_of_reals(const ul_cast *cast)
 {
+    return cast->from.is_float ? ul_min(cast->digits, cast->from.width == 8 ? 6 : 2) : 0;
+}
+
+/* The loops take a decimal of 32 bytes as one of 16. */
+static ul_cast halved(ul_cast cast)
+{
+    cast.from.width = ul_min(cast.from.width, 16);
+    cast.to.width = ul_min(cast.to.width, 16);
+    if (!ul_wide_fits(cast.to.high, 16, true))
+        cast.to.high = ul_wide_of(INT128_LARGEST), cast.to.low = ul_wide_of(-INT128_LARGEST);
+    return cast;
+}
+
+ul_cast_loops ul_cast_plan_loops(const ul_cast *whole)
+{
+    const ul_cast half = halved(*whole), *cast = &half;
     const ul_cast_side *from = &cast->from, *to = &cast->to;
-    if (from->is_float) return (ul_cast_loops){.is_usable = to->is_float && from->width + to->width == 12};
+    if (from->is_float && to->is_float) return (ul_cast_loops){.is_usable = from->width + to->width == 12};
+    if (from->is_float && (from->width == 2 || cast->divides)) return (ul_cast_loops){0};
     const bool is_wide = from->width == 16 && !to->is_float;
     const uint64_t most_digits = to->is_float ? 22 : is_wide || (to->width == 16 && !cast->divides) ? 38 : 18;
-    if (from->width > 16 || to->width > 16 || cast->digits > most_digits) return (ul_cast_loops){0};
+    if (cast->digits > most_digits) return (ul_cast_loops){0};
 
     ul_cast_loops loops = {
         .is_usable = true, .low = ul_wide_cut(to->low), .high = ul_wide_cut(to->high), .factor = cast->extra};
-    for (uint64_t i = 0; i < cast->digits; i++) loops.factor *= 10;
+    for (uint64_t i = places_of_reals(cast); i < cast->digits; i++) loops.factor *= 10;
     if (to->is_float) {
         const bool may_round = from->type.id == UNLAY_TYPE_DECIMAL && !cast->is_exact;
         loops.is_usable = to->width > 2 && (!cast->digits || (cast->divides && may_round));
@@ -68,7 +86,8 @@ ul_cast_loops ul_cast_plan_loops(const ul_cast *cast)
 
     /* A stored decimal may have more digits than its type allows, so this goes by the width. */
     const bool is_unsigned = ul_type_is_unsigned(from->type.id);
-    ul_i128 high = least(ul_low_bits(8 * from->width - !is_unsigned), INT64_MAX), low = is_unsigned ? 0 : ~high;
+    ul_i128 high = least(ul_low_bits(from->is_float ? 51 : 8 * from->width - !is_unsigned), INT64_MAX),
+            low = is_unsigned ? 0 : ~high;
     if (cast->divides && !to->is_float) high /= (ul_i128)loops.factor, low = is_unsigned ? 0 : ~high;
     loops.needs_check = low < loops.low || high > loops.high;
     loops.low = greatest(loops.low, low);
@@ -76,8 +95,8 @@ ul_cast_loops ul_cast_plan_loops(const ul_cast *cast)
     return loops;
 }
 
-/* Sign bits need no 64-bit compare, so this vectorises on any CPU. As low <= 0 <= high, a difference wraps only for
- * a value that is inside, which costs time and nothing else. */
+/* Sign bits need no 64-bit compare, so this vectorises on any CPU. As low <= high, a value outside always sets one.
+ * A difference that wraps can set one for a value inside, which costs time and nothing else. */
 static bool all_inside(const loose_i64 *values, size_t n, int64_t low, int64_t high)
 {
     uint64_t signs = 0;
@@ -121,21 +140,29 @@ static void narrow(uint8_t *out, size_t width, const loose_i64 *values, size_t n
     else if (out != (const uint8_t *)values) memcpy(out, values, 8 * n);
 }
 
-/* The zone is asked only when a value leaves the period of the one before. */
+UL_INLINE bool shift_each(const ul_zone *zone, loose_i64 *out, const loose_i64 *in, size_t n, int64_t second)
+{
+    bool wraps = false;
+    for (size_t i = 0; i < n; i++) {
+        int64_t local;
+        wraps |= __builtin_add_overflow(in[i], ul_zone_offset_at(zone, ul_floor_div(in[i], second)) * second, &local);
+        out[i] = local;
+    }
+    return !wraps;
+}
+
+/* Instants that come in order mostly share the period of the first. */
 static bool shift_to_zone(const ul_cast *cast, loose_i64 *out, const loose_i64 *in, size_t n)
 {
     const int64_t second = ul_ticks_per_second(cast->from.type.unit);
-    for (size_t i = 0; i < n;) {
-        const ul_zone_period period = ul_zone_period_at(cast->zone, ul_floor_div(in[i], second));
-        const int64_t shift = period.offset * second;
-        const int64_t first =
-            (int64_t)greatest((ul_i128)period.first * second, shift < 0 ? INT64_MIN - shift : INT64_MIN);
-        const int64_t last =
-            (int64_t)least(((ul_i128)period.last + 1) * second - 1, shift > 0 ? INT64_MAX - shift : INT64_MAX);
-        if (in[i] < first || in[i] > last) return false;
-        const uint64_t span = (uint64_t)last - (uint64_t)first;
-        for (; i < n && (uint64_t)in[i] - (uint64_t)first <= span; i++) out[i] = in[i] + shift;
-    }
+    const ul_zone_period period = ul_zone_period_at(cast->zone, ul_floor_div(in[0], second));
+    const ul_i128 first = greatest((ul_i128)period.first * second, INT64_MIN / 2);
+    const ul_i128 last = least(((ul_i128)period.last + 1) * second - 1, INT64_MAX / 2);
+    if (first > last || !all_inside(in, n, (int64_t)first, (int64_t)last))
+        return second == 1000000 ? shift_each(cast->zone, out, in, n, 1000000)
+                                 : shift_each(cast->zone, out, in, n, second);
+    const int64_t shift = period.offset * second;
+    for (size_t i = 0; i < n; i++) out[i] = in[i] + shift;
     return true;
 }
 
@@ -171,6 +198,24 @@ UL_INLINE double real_of(int64_t count)
     return ul_double_of_bits((uint64_t)count + UINT64_C(0x4338000000000000)) - 0x1.8p52;
 }
 
+/* The reverse, proved by going back. While a count's step is wider than the float's, no other count gives the same
+ * float, so this one has the digits that the float prints as. */
+UL_INLINE bool count_reals(const ul_cast *cast, loose_i64 *restrict out, const uint8_t *restrict in, size_t n,
+                           size_t width)
+{
+    const double unit = (double)ul_power_of_ten((int)places_of_reals(cast));
+    uint64_t changes = 0;
+    for (size_t i = 0; i < n; i++) {
+        const double real =
+            (width == 8 ? ((const loose_double *)in)[i] : ((const loose_float *)in)[i]) + 0.0; /* no -0 */
+        out[i] = (int64_t)(ul_load64(&(double){real * unit + 0x1.8p52}) - UINT64_C(0x4338000000000000));
+        const double back = unit == 1 ? real_of(out[i]) : real_of(out[i]) / unit;
+        changes |= ul_load64(&(double){width == 8 ? back : (float)back}) ^ ul_load64(&real);
+    }
+    const int64_t most = (int64_t)ul_low_bits(width == 4 && cast->to.type.id == UNLAY_TYPE_DECIMAL ? 23 : 51);
+    return !changes && all_inside(out, n, -most, most);
+}
+
 /* Dividing two exact doubles gives the nearest one. */
 static bool store_reals(const ul_cast *cast, uint8_t *out, const loose_i64 *counts, size_t n)
 {
@@ -198,7 +243,10 @@ static bool cast_counts(const ul_cast *cast, uint8_t *out, const uint8_t *in, si
     const ul_cast_side *to = &cast->to;
     int64_t block[UL_CAST_BLOCK];
     loose_i64 *room = to->width == 8 && !to->is_float ? (loose_i64 *)out : block;
-    const loose_i64 *counts = widen(&cast->from, room, in, n);
+    const loose_i64 *counts = room;
+    if (!cast->from.is_float) counts = widen(&cast->from, room, in, n);
+    else if (!(cast->from.width == 8 ? count_reals(cast, room, in, n, 8) : count_reals(cast, room, in, n, 4)))
+        return false;
     if (!counts) return false;
     if (cast->zone) {
         if (!shift_to_zone(cast, room, counts, n)) return false;
@@ -302,10 +350,28 @@ static bool cast_floats(const ul_cast *cast, uint8_t *restrict out, const uint8_
     return !changes;
 }
 
+static bool cast_as_halves(const ul_cast *cast, uint8_t *out, const uint8_t *in, size_t n)
+{
+    const ul_cast half = halved(*cast);
+    ul_i128 from[UL_CAST_BLOCK], to[UL_CAST_BLOCK];
+    if (cast->from.width == 32) {
+        const loose_i128 *parts = (const loose_i128 *)in;
+        ul_i128 excess = 0;
+        for (size_t i = 0; i < n; i++) excess |= parts[2 * i + 1] ^ (from[i] = parts[2 * i]) >> 127;
+        if (excess) return false;
+        in = (const uint8_t *)from;
+    }
+    if (!ul_cast_block(&half, cast->to.width == 32 ? (uint8_t *)to : out, in, n)) return false;
+    for (size_t i = 0; cast->to.width == 32 && i < n; i++)
+        ((loose_i128 *)out)[2 * i] = to[i], ((loose_i128 *)out)[2 * i + 1] = to[i] >> 127;
+    return true;
+}
+
 bool ul_cast_block(const ul_cast *cast, uint8_t *out, const uint8_t *in, size_t n)
 {
     if (!cast->loops.is_usable) return false;
-    if (cast->from.is_float) return cast_floats(cast, out, in, n);
+    if (cast->from.width == 32 || cast->to.width == 32) return cast_as_halves(cast, out, in, n);
+    if (cast->from.is_float && cast->to.is_float) return cast_floats(cast, out, in, n);
     if (cast->from.width == 16 && !cast->to.is_float) return cast_wide_counts(cast, out, in, n);
     return cast_counts(cast, out, in, n);
 }

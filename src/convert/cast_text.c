@@ -1,12 +1,66 @@
 /* Casts from and to strings and bytes. */
+#include <stdlib.h>
+
 #include "base/text.h"
 #include "convert/cast_parts.h"
 #include "convert/print.h"
 
 _Static_assert(UL_CAST_TEXT_ROOM >= UNLAY_SCALAR_TEXT_SIZE, "room for any scalar");
 
+/* The usual widths take no call. */
+UL_INLINE void store_low_bytes(uint8_t *out, ul_u128 bits, size_t width)
+{
+    if (width == 4) ul_store(out, (uint64_t)bits, 4);
+    else if (width == 8) ul_store(out, (uint64_t)bits, 8);
+    else memcpy(out, &bits, width);
+}
+
+/* digits / 10^places */
+typedef struct {
+    int64_t digits;
+    int places;
+} short_number;
+
+/* Most numbers are a few digits, perhaps with a minus and a point. False for any other text. */
+UL_INLINE bool parse_short(ul_span text, short_number *out)
+{
+    if (!text.size || text.size > 18) return false;
+    const bool is_negative = text.data[0] == '-';
+    const uint8_t *at = text.data + is_negative, *const end = text.data + text.size, *point = end - 1;
+    int64_t digits = 0;
+    for (; at < end; at++) {
+        if (*at - (unsigned)'0' < 10) digits = 10 * digits + (*at - '0');
+        else if (*at == '.' && point == end - 1 && at < point) point = at;
+        else return false;
+    }
+    *out = (short_number){digits * (1 - 2 * is_negative), (int)(end - 1 - point)};
+    return digits || !is_negative; /* which leaves out -0 and a lone minus */
+}
+
+/* False if it takes more than one operation, or does not fit. */
+UL_INLINE bool store_short(const ul_cast_side *to, uint8_t *out, short_number number)
+{
+    if (to->is_float) {
+        /* Dividing two numbers that the type holds gives the nearest value. */
+        const bool holds_both = to->width == 8 ? !(llabs(number.digits) >> 53)
+                                               : to->width == 4 && !(llabs(number.digits) >> 24) && number.places <= 10;
+        if (!holds_both) return false;
+        const double real = (double)number.digits / (double)(int64_t)ul_power_of_ten(number.places);
+        store_low_bytes(out, ul_real_to_float(real, to->width), to->width);
+        return true;
+    }
+    const int64_t gain = (to->type.id == UNLAY_TYPE_DECIMAL ? (int64_t)to->type.scale : 0) - number.places;
+    if (gain < 0 || gain > 18 || to->width > 16) return false;
+    const ul_i128 count = (ul_i128)number.digits * (int64_t)ul_power_of_ten((int)gain);
+    if (count < ul_wide_cut(to->low) || count > ul_wide_cut(to->high)) return false;
+    store_low_bytes(out, (ul_u128)count, to->width);
+    return true;
+}
+
 static ul_cast_outcome read_number(const ul_cast *cast, uint8_t *out, ul_span text)
 {
+    short_number small;
+    if (parse_short(text, &small) && store_short(&cast->to, out, small)) return UL_CAST_FITS;
     ul_number number;
     double real;
     if (ul_parse_number(text, &number)) return ul_cast_store_number(cast, out, &number);

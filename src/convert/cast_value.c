@@ -8,7 +8,7 @@ int32_t ul_cast_offset(const ul_cast *cast, const uint8_t *value)
 {
     if (!cast->zone) return 0;
     const int64_t second = ul_floor_div(ul_load_signed(value, 8), ul_ticks_per_second(cast->from.type.unit));
-    return ul_zone_period_at(cast->zone, second).offset;
+    return ul_zone_offset_at(cast->zone, second);
 }
 
 ul_cast_outcome ul_cast_store_count(const ul_cast *cast, uint8_t *out, ul_rounded count)

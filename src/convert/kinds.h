@@ -23,6 +23,32 @@ UL_INLINE size_t ul_physical_width(unlay_physical physical, size_t type_length)
     return 0;
 }
 
+/* 10^n, for n up to 19. */
+UL_INLINE uint64_t ul_power_of_ten(int n)
+{
+    static const uint64_t powers[] = {1U,
+                                      10U,
+                                      100U,
+                                      1000U,
+                                      10000U,
+                                      100000U,
+                                      1000000U,
+                                      10000000U,
+                                      100000000U,
+                                      1000000000U,
+                                      10000000000U,
+                                      100000000000U,
+                                      1000000000000U,
+                                      10000000000000U,
+                                      100000000000000U,
+                                      1000000000000000U,
+                                      10000000000000000U,
+                                      100000000000000000U,
+                                      1000000000000000000U,
+                                      10000000000000000000U};
+    return powers[n];
+}
+
 #define UL_SECONDS_PER_DAY INT64_C(86400)
 #define UL_NANOS_PER_SECOND INT64_C(1000000000)
 #define UL_EPOCH_JULIAN_DAY 2440588

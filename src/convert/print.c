@@ -14,37 +14,11 @@
 UL_INLINE char *put(char *out, const void *text, size_t size) { return (char *)memcpy(out, text, size) + size; }
 UL_INLINE char *put_word(char *out, const char *word) { return put(out, word, strlen(word)); }
 
-/* 10^n, for n up to 19. */
-UL_INLINE uint64_t power_of_ten(int n)
-{
-    static const uint64_t powers[] = {1U,
-                                      10U,
-                                      100U,
-                                      1000U,
-                                      10000U,
-                                      100000U,
-                                      1000000U,
-                                      10000000U,
-                                      100000000U,
-                                      1000000000U,
-                                      10000000000U,
-                                      100000000000U,
-                                      1000000000000U,
-                                      10000000000000U,
-                                      100000000000000U,
-                                      1000000000000000U,
-                                      10000000000000000U,
-                                      100000000000000000U,
-                                      1000000000000000000U,
-                                      10000000000000000000U};
-    return powers[n];
-}
-
 /* None for zero. 1233 / 4096 is just below log10(2). */
 UL_INLINE int count_digits(uint64_t number)
 {
     const int guess = (64 - __builtin_clzll(number | 1)) * 1233 >> 12;
-    return guess + (number >= power_of_ten(guess));
+    return guess + (number >= ul_power_of_ten(guess));
 }
 
 /* Of a number below 100. */
@@ -87,16 +61,18 @@ UL_INLINE char *put_unsigned(char *out, uint64_t number, int digits)
 /* number / 10^places, with at least one place. */
 UL_INLINE char *put_with_point(char *out, uint64_t number, int places)
 {
-    const uint64_t whole = places < 20 ? number / power_of_ten(places) : 0;
+    const uint64_t whole = places < 20 ? number / ul_power_of_ten(places) : 0;
     out = put_word(put_unsigned(out, whole, 1), ".");
-    return put_unsigned(out, whole ? number - whole * power_of_ten(places) : number, places);
+    return put_unsigned(out, whole ? number - whole * ul_power_of_ten(places) : number, places);
 }
 
 /* Writes the sign, and returns the rest. */
 UL_INLINE uint64_t magnitude(char **out, int64_t number)
 {
-    if (number < 0) *(*out)++ = '-';
-    return number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
+    const uint64_t sign = (uint64_t)(number >> 63); /* with no branch, as signs can be random */
+    **out = '-';
+    *out += sign & 1;
+    return ((uint64_t)number ^ sign) - sign;
 }
 
 UL_INLINE char *put_signed(char *out, int64_t number, int digits)
@@ -118,8 +94,8 @@ typedef struct {
 
 UL_INLINE short_real drop_zeros(short_real real, int count)
 {
-    const uint64_t rest = real.digits / power_of_ten(count);
-    const bool has_them = rest * power_of_ten(count) == real.digits;
+    const uint64_t rest = real.digits / ul_power_of_ten(count);
+    const bool has_them = rest * ul_power_of_ten(count) == real.digits;
     return (short_real){has_them ? rest : real.digits, real.places - has_them * count};
 }
 
@@ -136,7 +112,8 @@ static bool find_shortest(double size, size_t width, short_real *out)
 
     const int places = (fraction_bits * 1233 >> 12) + 1, half = places / 2, shift = fraction_bits - places + 2;
     /* A quarter of the step to the next float is 5^places / 2^shift. */
-    const ul_u128 quarter = (ul_u128)(power_of_ten(half) >> half) * (power_of_ten(places - half) >> (places - half));
+    const ul_u128 quarter =
+        (ul_u128)(ul_power_of_ten(half) >> half) * (ul_power_of_ten(places - half) >> (places - half));
     const ul_u128 exact = quarter * ((one | stored) >> dropped << 2);
     /* JSON readers parse a double and narrow it, so a narrower type keeps that far from the ends. */
     const ul_u128 margin = dropped ? (exact >> 52) + 1 : 0;
@@ -157,7 +134,7 @@ static bool find_shortest(double size, size_t width, short_real *out)
 
 static char *put_short_real(char *out, short_real real)
 {
-    if (real.places <= 0) return put_word(put_unsigned(out, real.digits * power_of_ten(-real.places), 1), ".0");
+    if (real.places <= 0) return put_word(put_unsigned(out, real.digits * ul_power_of_ten(-real.places), 1), ".0");
     const int after_first = count_digits(real.digits) - 1, negated_exponent = real.places - after_first;
     if (real.places <= 10 || negated_exponent <= 4) return put_with_point(out, real.digits, real.places);
     out = after_first ? put_with_point(out, real.digits, after_first) : put_unsigned(out, real.digits, 1);

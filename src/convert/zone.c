@@ -163,6 +163,25 @@ static bool follow_rule(ul_zone *zone, ul_transition *transitions, const ul_zone
     return true;
 }
 
+/* They end long before the first cycle does. */
+static unlay_status index_steps(ul_zone *zone, ul_arena *arena, unlay_error *error)
+{
+    enum { STEPS = 1536 }; /* two centuries */
+    const ul_transition *at = zone->transitions;
+    if (at->at > START_OF_2022) return UNLAY_OK;
+    uint32_t *steps;
+    UL_TRY(ul_arena_new(arena, STEPS, sizeof *steps, &steps, error));
+    const int64_t start = at->at > UL_CALENDARS_AGREE ? at->at : UL_CALENDARS_AGREE;
+    for (int64_t step = 0; step < STEPS; step++) {
+        while (at[1].at <= start + (step << UL_ZONE_STEP_BITS)) at++;
+        steps[step] = (uint32_t)(at - zone->transitions);
+    }
+    zone->steps = steps;
+    zone->step_count = STEPS;
+    zone->steps_start = start;
+    return UNLAY_OK;
+}
+
 /* A damaged file leaves the zone not known. */
 static unlay_status parse_tzif(ul_zone *zone, ul_span file, ul_arena *arena, unlay_error *error)
 {
@@ -172,7 +191,7 @@ static unlay_status parse_tzif(ul_zone *zone, ul_span file, ul_arena *arena, unl
     ul_zone_rule rule;
     if (!type_offset(&block, 0, &zone->first_offset) || !parse_footer(file, &rule)) return UNLAY_OK;
     ul_transition *transitions;
-    const size_t room = block.transitions + (rule.has_saving ? 2 * RULE_YEARS : 0);
+    const size_t room = block.transitions + 1 + (rule.has_saving ? 2 * RULE_YEARS : 0);
     UL_TRY(ul_arena_new(arena, room, sizeof *transitions, &transitions, error));
     for (size_t i = 0; i < block.transitions; i++) {
         transitions[i].at = (int64_t)__builtin_bswap64(ul_load64(block.times + 8 * i));
@@ -183,7 +202,8 @@ static unlay_status parse_tzif(ul_zone *zone, ul_span file, ul_arena *arena, unl
     zone->count = block.transitions;
     zone->standard_offset = standard_offset(zone, &block);
     zone->is_known = !rule.has_saving || follow_rule(zone, transitions, &rule);
-    return UNLAY_OK;
+    transitions[zone->count].at = INT64_MAX;
+    return index_steps(zone, arena, error);
 }
 
 /* Each part of a zone's name starts with a capital. That rules out "..", absolute paths, and "localtime", which

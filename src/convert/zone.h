@@ -8,7 +8,10 @@ typedef struct {
     int32_t offset; /* from then on */
 } ul_transition;
 
-/* The transitions are those that the file lists, and then a whole cycle of the calendar by its rule for later years. */
+#define UL_ZONE_STEP_BITS 22 /* 49 days, in which clocks seldom change twice */
+
+/* The transitions are those that the file lists, and then a whole cycle of the calendar by its rule for later years.
+ * Past their count is one more, at the end of time. */
 struct ul_zone {
     const char *name;
     bool is_known;           /* if not, only the name is set */
@@ -17,6 +20,10 @@ struct ul_zone {
     const ul_transition *transitions;
     size_t count;
     int64_t cycle_start; /* 0 if there is no such cycle; else its 400 years repeat for ever */
+    /* For each step of time from `steps_start`, the transition that is in force when it starts. */
+    const uint32_t *steps;
+    size_t step_count;
+    int64_t steps_start;
 };
 
 /* `name` is an IANA name, one of Java's three-letter names, or an offset such as +08:00 or GMT+8. It can be any
@@ -31,6 +38,17 @@ typedef struct {
 } ul_zone_period;
 
 ul_zone_period ul_zone_period_at(const ul_zone *zone, int64_t instant);
+
+UL_INLINE int32_t ul_zone_offset_at(const ul_zone *zone, int64_t instant)
+{
+    const uint64_t step = ((uint64_t)instant - (uint64_t)zone->steps_start) >> UL_ZONE_STEP_BITS;
+    if (UL_LIKELY(step < zone->step_count)) {
+        const ul_transition *at = zone->transitions + zone->steps[step];
+        at += at[1].at <= instant;
+        if (UL_LIKELY(instant < at[1].at)) return at->offset;
+    }
+    return ul_zone_period_at(zone, instant).offset;
+}
 
 /* Clocks go back, so the latest instant need not show the latest time. This offset makes a greatest instant a bound on
  * the local times of all up to it, or a least instant one on those of all from it on. */

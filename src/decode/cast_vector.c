@@ -35,11 +35,13 @@ static unlay_status cast_to_text(const ul_vector *from, size_t first, ul_shape s
     UL_TRY(ul_builder_reserve(text, column->pool, 1, error));
     for (size_t slot = first; slot < first + shape.slots; slot++) {
         if (!is_valid(from, slot)) continue;
-        char room[UL_CAST_TEXT_ROOM];
+        UL_TRY(ul_builder_reserve(text, column->pool, UL_CAST_TEXT_ROOM, error));
+        char *room = (char *)ul_builder_end(text);
         ul_span string;
         UL_TRY(ul_cast_to_text(column->cast, from->values.data + slot * column->width, room, &string, error));
         refs[count++] = (ul_ref){(uint32_t)text->size, (uint32_t)string.size};
-        UL_TRY(ul_builder_append(text, column->pool, string.data, string.size, error));
+        if (string.data == (uint8_t *)room) text->size += string.size;
+        else UL_TRY(ul_builder_append(text, column->pool, string.data, string.size, error));
     }
     const ul_block block = {.data = (const uint8_t *)refs, .text = {text->data, text->size}, .is_adjacent = true};
     return ul_append_strings(out, &block, column->kernels->measure(refs, count), NULL, shape, error);

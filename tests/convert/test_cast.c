@@ -128,6 +128,7 @@ static const unlay_type types[] = {PLAIN(BOOL),
                                    DECIMAL(16, 38, 0),
                                    DECIMAL(16, 38, 20),
                                    DECIMAL(16, 38, 38),
+                                   DECIMAL(32, 40, 2),
                                    DECIMAL(32, 76, 40),
                                    PLAIN(DATE),
                                    TIMED(TIME, ),
@@ -208,6 +209,25 @@ static void check_loops(const ul_cast *cast, uint64_t *seed)
 
 Test(cast, loops_agree_with_single_values_and_take_zeros) { for_each_cast(check_loops); }
 
+/* An exponent sends the same number down the general path. */
+Test(cast, short_numbers_read_as_others_do)
+{
+    uint64_t seed = 3;
+    for (size_t type = 1; types[type].id != UNLAY_TYPE_DATE; type++) {
+        const ul_cast *cast = made((ul_cast_request){.from = PLAIN(STRING), .to = types[type]});
+        for (size_t round = 0; round < 5000; round++) {
+            uint8_t text[24], quick[32] = {0}, general[32] = {0};
+            const size_t size = random_below(&seed, 21);
+            for (size_t i = 0; i < size; i++) text[i] = (uint8_t) "-..0000123456789"[random_below(&seed, 15) + (i > 0)];
+            text[size] = 'e', text[size + 1] = '0';
+            const unlay_status status = ul_cast_from_text(cast, quick, (ul_span){text, size}, NULL);
+            require(status == ul_cast_from_text(cast, general, (ul_span){text, size + 2}, NULL) &&
+                        !memcmp(quick, general, sizeof quick),
+                    "%.*s as %s", (int)size, (const char *)text, unlay_type_name((int)types[type].id));
+        }
+    }
+}
+
 static void check_bounds(const ul_cast *cast, uint64_t *seed)
 {
     for (size_t i = 0; i < 60; i++) {
@@ -247,6 +267,9 @@ Test(cast, bounds_hold_where_clocks_go_back)
             for (size_t k = 0; k < 2; k++)
                 pair[k] = rows[i].change + ((int64_t)next_random(&seed) >> (45 + random_below(&seed, 19)));
             check_bound(cast, (const uint8_t *)&pair[0], (const uint8_t *)&pair[1]);
+            const int64_t any = round % 2 ? pair[0] : (int64_t)next_random(&seed) >> 30;
+            require(ul_zone_offset_at(cast->zone, any) == ul_zone_period_at(cast->zone, any).offset, "%s",
+                    rows[i].zone);
         }
     }
 }
