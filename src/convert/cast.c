@@ -150,12 +150,19 @@ unlay_status ul_cast_values(const ul_cast *cast, uint8_t *out, const uint8_t *in
     return UNLAY_OK;
 }
 
+/* Whether a value can be refused for its digits, though values on both sides of it fit. */
+static bool may_lose_digits(const ul_cast *cast)
+{
+    if (!cast->to.is_float) return cast->from.is_float || cast->divides;
+    return cast->from.width * (cast->from.is_float ? 1 : 2) > cast->to.width;
+}
+
 /* Apart from text and zones, every cast keeps the order of the values that it takes. A bound that it refuses gives
  * none, so that the values are read and the error is not hidden. */
 bool ul_cast_bound(const ul_cast *cast, ul_span bound, bool is_max, uint8_t *out)
 {
     const size_t from = cast->from.width, to = cast->to.width;
-    if (!from || !to || bound.size != from || to > 32) return false;
+    if (!from || !to || bound.size != from || to > 32 || (cast->is_exact && may_lose_digits(cast))) return false;
     if (cast->from.is_float && isnan(ul_float_to_real(ul_load(bound.data, from), from))) return false;
     if (cast->is_copy) return ul_cast_values(cast, out, bound.data, 1, NULL) == UNLAY_OK;
     int32_t offset = 0;

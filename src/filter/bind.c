@@ -23,6 +23,7 @@ typedef struct {
     ul_domain domain;
     ul_set set;
     bool accepts_null;
+    bool compares_numbers; /* so even an empty or full set is tested: a file may hold values that the type does not */
 } term;
 
 static const char *fault_in(const unlay_predicate *p)
@@ -125,7 +126,7 @@ static unlay_status settle(binder *b, term *t, const ul_like *like, bool wants_m
     const ul_field *field = t->field;
     t->field = NULL;
     if (!field) return UNLAY_OK;
-    if (!like && (!t->set.count || ul_set_is_full(t->set, t->domain))) {
+    if (!like && !t->compares_numbers && (!t->set.count || ul_set_is_full(t->set, t->domain))) {
         t->condition = t->accepts_null == (t->set.count > 0) ? ul_condition_constant(t->accepts_null)
                                                              : presence(field, t->accepts_null);
         return UNLAY_OK;
@@ -189,6 +190,7 @@ static unlay_status bind_comparison(binder *b, const unlay_predicate *p, bool ne
     case UNLAY_BETWEEN: ranges->stop = ranges[--count].stop; break;
     default: break;
     }
+    t->compares_numbers = t->domain.width;
     UL_TRY(ul_set_of_ranges(ranges, count, b->arena, &t->set, b->error));
     return negated ? ul_set_invert(&t->set, t->domain, b->arena, b->error) : UNLAY_OK;
 }
@@ -234,6 +236,7 @@ static unlay_status join(binder *b, term *terms, size_t count, bool intersect)
         if (intersect) UL_TRY(invert(b, &terms[i]));
         total += ul_set_range_count(terms[i].set);
         terms->accepts_null |= terms[i].accepts_null;
+        terms->compares_numbers |= terms[i].compares_numbers;
     }
     ul_key_range *ranges;
     UL_TRY(ul_arena_new(b->arena, total, sizeof *ranges, &ranges, b->error));

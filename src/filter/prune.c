@@ -158,7 +158,8 @@ static bool may_pass(const ul_condition *test, const evidence *leaf, const ul_su
     if (may_pass_as_null(test, summary)) return true;
     if (test->kind == UL_ABSENT) return false;
     if (summary->has_only_nulls) return !tests_the_leaf(test, leaf);
-    if (test->kind == UL_PRESENT) return true;
+    /* With no bounds even a test that nothing passes is run, to meet any value that its type cannot hold. */
+    if (test->kind == UL_PRESENT || (!summary->min.data && !summary->max.data)) return true;
     if (!summary->has_no_nans && ul_test_accepts_nan(test->test)) return true;
     return ul_test_overlaps(test->test, summary->min, summary->max);
 }

@@ -101,5 +101,8 @@ unlay_status ul_bounds_convert(ul_summary *summary, const ul_column *column, ul_
     if (!column->cast) return UNLAY_OK;
     summary->has_no_nans &= column->layout == UL_LAYOUT_FIXED; /* text can spell one */
     UL_TRY(cast(&summary->min, false, column, arena, error));
-    return cast(&summary->max, true, column, arena, error);
+    UL_TRY(cast(&summary->max, true, column, arena, error));
+    /* The filter cannot tell whether it wants a value that the cast refuses, so such values must be met. */
+    if (!summary->min.data || !summary->max.data) summary->min = summary->max = (ul_span){0};
+    return UNLAY_OK;
 }

@@ -65,10 +65,11 @@ static unlay_status mismatch(const matcher *m, const ul_node *node, const ul_fie
 {
     char ours[UL_TYPE_TEXT], theirs[UL_TYPE_TEXT];
     const unlay_type *type = m->options.is_inferred ? &wanted->origin->base.type : &wanted->base.type;
-    return ul_draft_blame(&m->draft, node->element,
-                          ul_fail(m->draft.error, UNLAY_ERR_ARGUMENT, "it is %s here, and %s in the %s schema",
-                                  ul_type_text(&node->field.base.type, ours), ul_type_text(type, theirs),
-                                  m->options.is_inferred ? "table's" : "wanted"));
+    return ul_draft_blame(
+        &m->draft, node->element,
+        ul_fail(m->draft.error, UNLAY_ERR_ARGUMENT, "it is %s here, and %s in the %s",
+                ul_type_text(&node->field.base.type, ours), ul_type_text(type, theirs),
+                m->options.is_inferred ? "table's schema; read with merge_schema, or give a schema" : "wanted schema"));
 }
 
 /* Whether decoding can give `to` at no more cost than `from`. */

@@ -330,3 +330,30 @@ def test_threads_change_neither_the_schema_nor_the_error(folder):
     for threads in (1, 2, 8, 64):
         assert schema_of(good, merge_schema=True, threads=threads).names == ["n", *(f"c{i}" for i in range(50))]
         assert f"int64 in {bad}/part-060.parquet and string in {bad}/part-100.parquet" in conflict(bad, threads=threads)
+
+
+@pytest.mark.parametrize("dictionary", [False, True])
+@pytest.mark.parametrize(
+    ("first", "later", "condition"),
+    [
+        (pa.array([1], pa.int8()), [1000], "x = 1000"),
+        (pa.array([1], pa.int8()), [1000], "x < 500"),
+        (pa.array([1], pa.int8()), [100, 1000], "x IN (7, 1000)"),
+        (pa.array([1], pa.uint8()), [-1], "x < 0"),
+        (pa.array([1], pa.int8()), [1.0, 1.5, 2.0], "x IN (1.5, 7)"),
+        (pa.array([1], pa.float32()), [1e300], "x > 1e200"),
+        ([Decimal("1.0")], [Decimal("1.00"), Decimal("1.55"), Decimal("2.00")], "x > 1.5 AND x < 1.6"),
+        ([NOON.date()], [NOON], "x = '2020-01-02 12:00:00.005'"),
+    ],
+)
+def test_a_filter_does_not_hide_a_later_value_that_the_first_type_cannot_hold(
+    folder, first, later, condition, dictionary
+):
+    path = folder({"x": first}, written(pa.table({"x": later}), use_dictionary=dictionary, write_page_index=True))
+    for pruning in (True, False):
+        assert "merge_schema" in failure(path, "value", filter=condition, columns=[], pruning=pruning)
+    assert merged(path, filter=condition).num_rows == 1
+
+
+def test_a_first_file_of_nulls_points_to_merging(folder):
+    assert "merge_schema" in failure(folder({"x": [None]}, {"x": ["a"]}), "argument")
