@@ -210,7 +210,7 @@ static bool parse_metadata(const flag *self, char *value, void *member)
 
 const flag flags[] = {
     {.help = "Rows and columns"},
-    {"columns", "A,B", parse_names, AT(scan.columns), SCANS, "columns in the order wanted; a.b reaches into a"},
+    {"columns", "A,B", parse_names, AT(scan.columns), SCANS, "columns in order; a.b is a field of the struct a"},
     {"filter", "SQL", parse_text, AT(scan.filter), DECODES, "keep the rows that meet a condition"},
     {"rows", "A:B,C:D", parse_ranges, AT(scan.rows), DECODES, "keep these rows, from 0 and without B and D"},
     {"limit", "N|all", parse_limit, AT(scan), GIVES_ROWS, "the most rows; 40 for a table on a terminal"},

@@ -38,8 +38,8 @@ static void add_flag(text *out, const flag *row)
 static void add_command_help(text *out, command_id id)
 {
     const command *about = &commands[id];
-    text_format(out, "Usage: unlay %s [OPTIONS] %s\n\n%s\n" PATHS "\n\nExamples:\n", about->name, about->paths,
-                about->description);
+    text_format(out, "Usage: unlay %s [OPTIONS] %s\n\n%s\n%s\nExamples:\n", about->name, about->paths,
+                about->description, id == META ? "" : PATHS "\n");
     add_lines(out, about->examples, "  ", add_verbatim);
     const char *heading = NULL;
     for (const flag *row = flags; row < flags + flag_count; row++) {

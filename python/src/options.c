@@ -460,7 +460,9 @@ static bool parse_option(PyObject *name, PyObject *value, options *into)
 {
     const option *row = find_for(into, name);
     if (row) return value == Py_None || row->parse(row, value, (char *)into + row->offset, into->owned);
-    PyErr_Format(PyExc_TypeError, "unknown option %R", name);
+    if (into->opens_only && find(for_scanning, COUNT(for_scanning), name))
+        PyErr_Format(PyExc_TypeError, "option %R is for scan and read; this call reads only footers", name);
+    else PyErr_Format(PyExc_TypeError, "unknown option %R", name);
     return false;
 }
 

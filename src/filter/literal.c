@@ -89,8 +89,15 @@ static unlay_status mismatch(const unlay_literal *literal, const unlay_field *fi
                                         "the string ", "a date",    "a time",   "a timestamp"};
     const char *quote = literal->kind == UNLAY_LITERAL_STRING ? "'" : "";
     const ul_span text = *quote || literal->kind == UNLAY_LITERAL_NUMBER ? literal->text : (ul_span){0};
+    const unlay_type_id id = field->type.id;
+    if (*quote && id >= UNLAY_TYPE_DATE && id <= UNLAY_TYPE_TIMESTAMP)
+        return ul_fail(error, UNLAY_ERR_ARGUMENT, "'%.*s' is not a valid %s, such as '%s'", UL_SHOW(text),
+                       unlay_type_name((int)id),
+                       id == UNLAY_TYPE_DATE   ? "2024-12-31"
+                       : id == UNLAY_TYPE_TIME ? "23:59:59.5"
+                                               : "2024-12-31 23:59:59.5");
     return ul_fail(error, UNLAY_ERR_ARGUMENT, "its type is %s, which cannot be compared with %s%s%.*s%s",
-                   unlay_type_name((int)field->type.id),
+                   unlay_type_name((int)id),
                    (size_t)literal->kind < UL_COUNT(kinds) ? kinds[literal->kind] : "a value of no known kind", quote,
                    UL_SHOW(text), quote);
 }

@@ -150,8 +150,9 @@ static unlay_status push_literal(parser *p)
     bool found;
     UL_TRY(take_literal_if_any(p, &literal, &found));
     if (found) return push(p, &literal, sizeof literal);
-    return expected(p,
-                    p->rest.data[0] == '"' || peek_word(p).size ? "a value (text goes in 'single quotes')" : "a value");
+    return expected(p, p->rest.data[0] == '"' || peek_word(p).size
+                           ? "a value, not a column (text goes in 'single quotes')"
+                           : "a value");
 }
 
 static unlay_status take_path(parser *p, unlay_predicate *out)
@@ -264,7 +265,7 @@ static unlay_status take_factor(parser *p, unlay_predicate *out)
         UL_TRY(ul_limit_check(p->arena->pool, filter_depth, p->depth, p->error,
                               "filter, position %zu: it nests too deep", p->position));
         UL_TRY(take_group(p, UNLAY_OR, out));
-        if (!take_sign(p, ")")) return expected(p, "an operator or )");
+        if (!take_sign(p, ")")) return expected(p, "a comparison, AND, OR or )");
         p->depth--;
     } else {
         UL_TRY(take_test(p, out));
@@ -293,7 +294,7 @@ unlay_status ul_predicate_parse(const char *sql, ul_arena *arena, unlay_predicat
     UL_TRY(ul_limit_check(arena->pool, filter_bytes, p.rest.size, error, "the filter has %zu bytes", p.rest.size));
     advance(&p, 0);
     unlay_status status = take_group(&p, UNLAY_OR, out);
-    if (!status && p.rest.size) status = expected(&p, "an operator or the end");
+    if (!status && p.rest.size) status = expected(&p, "a comparison, AND, OR or the end");
     ul_builder_release(&p.stack);
     return status;
 }

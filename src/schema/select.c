@@ -216,7 +216,10 @@ static unlay_status mark_tested(ul_draft *draft, const unlay_predicate *p)
         return UNLAY_OK;
     }
     ul_node *node;
-    UL_TRY(ul_select_resolve(draft, (unlay_names){p->path, 1}, 0, &node));
+    const unlay_status status = ul_select_resolve(draft, (unlay_names){p->path, 1}, 0, &node);
+    if (status == UNLAY_ERR_ARGUMENT && p->path_length > 1)
+        ul_error_place(draft->error, "filter (a name that has a dot goes in \"double quotes\")");
+    UL_TRY(status);
     size_t depth = 1;
     for (; depth < p->path_length && ul_node_type(node) == UNLAY_TYPE_STRUCT; depth++) {
         search s = {.draft = draft, .path = ul_span_of(p->path[depth])};

@@ -320,7 +320,7 @@ def test_bad_arguments(folder):
             unlay.read(folder, **options)
     with pytest.raises(TypeError, match="paths"):
         unlay.read([b"PAR1"])
-    with pytest.raises(TypeError, match="filter"):
+    with pytest.raises(TypeError, match="'filter' is for scan and read"):
         unlay.count_rows(folder, filter="part = 1")
 
 

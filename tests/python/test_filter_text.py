@@ -60,7 +60,10 @@ def test_forms(condition, rows):
     ("condition", "cause"),
     [
         ("date = DATE '2023-02-29'", "position 13"),
-        ("date = 'soon'", "'soon'"),
+        ("date = '2023-02-29'", "'2023-02-29' is not a valid date"),
+        ("took > at", "not a column"),
+        ("took + 1 > 2", "expected a comparison"),
+        ("user.id = 1", "double quotes"),
         ('share = "x"', "single quotes"),
         ("share = X'0g'", "hexadecimal"),
         ("share LIKE 'a!' ESCAPE '!'", "escape"),
