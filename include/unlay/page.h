@@ -23,7 +23,7 @@ typedef struct unlay_column {
     /* Entries below this definition level stand for a null or empty list further up and take no slot
      * in the vector. It is the level of the innermost repeated field, or 0 for a slot an entry. */
     uint8_t slot_definition;
-    unlay_type type; /* what to convert to; INT96 needs a unit */
+    unlay_type type; /* what to convert to, which is not the null type; INT96 needs a unit */
     unlay_strings strings;
     bool floor_int96;        /* drop digits finer than the unit, where otherwise they are an error */
     bool rebase_julian;      /* dates and timestamps are in the hybrid Julian calendar */

@@ -15,7 +15,6 @@ typedef struct unlay_value {
     const unlay_field *field;
     const struct ArrowArray *array;
     int64_t index;
-
 } unlay_value;
 
 typedef struct unlay_interval {

@@ -49,7 +49,7 @@ typedef struct unlay_scan_options {
     size_t batch_bytes;     /* default 64 MiB; a batch holds at least one row. With neither given, long lists
                                and strings make batches of about 1 MiB a column */
     unlay_strings strings;
-    unlay_unit int96_unit;
+    unlay_unit int96_unit; /* also for a TIMESTAMP in 12 fixed bytes */
     unlay_calendar calendar;
     uint32_t threads;  /* default the context's */
     size_t read_ahead; /* bytes of batches that threads may decode ahead of the consumer; default 32 MiB */

@@ -16,11 +16,11 @@ extern "C" {
 typedef enum unlay_status {
     UNLAY_OK = 0,
     UNLAY_ERR_ARGUMENT = 1,    /* the caller's mistake, such as an unknown column */
-    UNLAY_ERR_IO = 2,          /* reading failed */
+    UNLAY_ERR_IO = 2,          /* a read or a write failed */
     UNLAY_ERR_NOT_PARQUET = 3, /* some other kind of file */
     UNLAY_ERR_CORRUPT = 4,     /* a cut or damaged file */
-    UNLAY_ERR_UNSUPPORTED = 5, /* valid Parquet that this build cannot read */
-    UNLAY_ERR_VALUE = 6,       /* a stored value that its output type cannot hold */
+    UNLAY_ERR_UNSUPPORTED = 5, /* valid Parquet that this build or system cannot read */
+    UNLAY_ERR_VALUE = 6,       /* a value that its output type, or the column being written, cannot hold */
     UNLAY_ERR_LIMIT = 7,       /* past a stated limit */
     UNLAY_ERR_MEMORY = 8,      /* the allocator refused */
     UNLAY_ERR_CANCELLED = 9,

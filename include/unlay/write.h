@@ -73,8 +73,7 @@ typedef struct unlay_write_options {
 
 /* The caller's own output. */
 typedef struct unlay_sink {
-    /* Takes all the bytes and returns 0, or returns an errno value. Called in order, on the writer's caller's thread.
-     */
+    /* Takes all the bytes and returns 0, or returns an errno value. Called in order, on the caller's thread. */
     int (*write)(void *user, const uint8_t *bytes, size_t size);
     void *user;
 } unlay_sink;

@@ -121,7 +121,8 @@ def scan(source: Source, **options: Unpack[Options]) -> Scan:
         dictionary: Columns to return as Arrow dictionaries.
         binary: Text columns to return as binary, without checking that they are UTF-8.
         batch_rows: The most rows in a batch. Default: 32,768.
-        batch_bytes: The most bytes in a batch, which still holds at least one row. Default: 64 MiB.
+        batch_bytes: The most bytes in a batch, which still holds at least one row. Default: 64 MiB. With neither
+            given, long lists and strings make batches of about 1 MiB a column.
         strings: The Arrow layout of text and binary: "offsets" (default), "large" or "view".
         int96_unit: The unit of INT96 timestamps: "s", "ms", "us" or "ns". Default: chosen from the file.
         calendar: "auto" (default) rebases hybrid Julian dates if the footer shows them; "stored" never does.

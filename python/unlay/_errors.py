@@ -57,7 +57,7 @@ class ClosedPipeError(WriteError, BrokenPipeError):
 
 
 class DataError(Error, ValueError):
-    """The file is not Parquet, is damaged, or holds a value that its output type cannot."""
+    """The file is not Parquet, is damaged, or a value does not fit the type that it is read or written as."""
 
 
 class UnsupportedError(Error):
