@@ -2,6 +2,8 @@
 
 #include "decode/text_check.h"
 
+#define CODE_BYTES 512
+
 static void destroy(void *dictionary) { ul_slice_release(&((ul_dictionary *)dictionary)->text); }
 
 static unlay_status convert_block(ul_dictionary *dictionary, const ul_column *column, const ul_block *block, size_t n,
@@ -21,16 +23,16 @@ static unlay_status convert_block(ul_dictionary *dictionary, const ul_column *co
     return UNLAY_OK;
 }
 
-static void pack_codes(ul_dictionary *dictionary)
+static void pack_codes(ul_dictionary *dictionary, uint8_t *room)
 {
     const ul_ref *refs = dictionary->table.entries;
     const size_t length = dictionary->longest;
-    if (!length || length & (length - 1) || dictionary->count * length > sizeof dictionary->code_bytes) return;
+    if (!length || length & (length - 1) || dictionary->count * length > CODE_BYTES) return;
     for (size_t i = 0; i < dictionary->count; i++) {
         if (refs[i].length != length) return;
-        memcpy(dictionary->code_bytes + i * length, dictionary->text.data + refs[i].start, length);
+        memcpy(room + i * length, dictionary->text.data + refs[i].start, length);
     }
-    dictionary->codes = (ul_table){dictionary->code_bytes, dictionary->count, length};
+    dictionary->codes = (ul_table){room, dictionary->count, length};
 }
 
 static unlay_status fill(ul_dictionary *dictionary, const ul_column *column, ul_workspace *workspace, ul_slice page,
@@ -53,7 +55,7 @@ static unlay_status fill(ul_dictionary *dictionary, const ul_column *column, ul_
         UL_TRY_TIMED(workspace, convert_ns, convert_block(dictionary, column, &block, n, out, error));
     }
     memset(out, 0, dictionary->table.width);
-    if (column->layout == UL_LAYOUT_OFFSETS) pack_codes(dictionary);
+    if (column->layout == UL_LAYOUT_OFFSETS) pack_codes(dictionary, out + dictionary->table.width);
     return UNLAY_OK;
 }
 
@@ -70,7 +72,8 @@ unlay_status ul_dictionary_new(const ul_column *column, ul_workspace *workspace,
     const size_t width = column->layout == UL_LAYOUT_FIXED || column->views_borrow ? column->width : sizeof(ul_ref);
     const size_t header = ul_round_up(sizeof(ul_dictionary), 64);
     ul_dictionary *dictionary;
-    UL_TRY(ul_buffer_new(column->pool, header + (count + 1) * width, &dictionary, error));
+    const size_t codes = column->layout == UL_LAYOUT_OFFSETS ? ul_min(page.size, CODE_BYTES) : 0;
+    UL_TRY(ul_buffer_new(column->pool, header + (count + 1) * width + codes, &dictionary, error));
     *dictionary = (ul_dictionary){.count = count, .table = {(uint8_t *)dictionary + header, count + 1, width}};
     ul_buffer_on_last_release(dictionary, destroy);
     const unlay_status status = fill(dictionary, column, workspace, page, error);

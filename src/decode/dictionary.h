@@ -14,7 +14,7 @@ typedef struct {
     uint32_t longest;
     /* If all are strings of the same small length, such as flags and codes: those, end to end. */
     ul_table codes;
-    uint8_t code_bytes[512];
+
 } ul_dictionary;
 
 /* The position of a dictionary's text among the buffers of a vector of views. */

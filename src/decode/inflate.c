@@ -26,7 +26,7 @@ static void admit(company *group, ul_page *page)
 static unlay_status recruit(company *group, ul_page_reader *reader, size_t most_queued, ul_workspace *workspace,
                             unlay_error *error)
 {
-    if (reader->codec != UNLAY_SNAPPY) return UNLAY_OK;
+    if (reader->codec != UNLAY_SNAPPY || (!reader->queued && reader->offset >= reader->end)) return UNLAY_OK;
     UL_TRY(ul_page_reader_widen(reader, error));
     for (size_t i = 0; i < reader->queued; i++) admit(group, ul_page_reader_queued(reader, i));
     /* With a selection, a page of unknown rows may turn out not to be needed. */

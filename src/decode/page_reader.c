@@ -35,6 +35,7 @@ void ul_page_reader_release(ul_page_reader *reader)
     ul_slice_release(&reader->window);
     ul_slice_release(&reader->spare);
     ul_buffer_release(reader->queue);
+    reader->queue = NULL;
 }
 
 unlay_status ul_page_failed(const ul_column *column, size_t ordinal, unlay_status status, unlay_error *error)

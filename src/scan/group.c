@@ -99,7 +99,7 @@ static unlay_status start_reading(ul_group *group, ul_workspace *workspace, unla
     const ul_plan *plan = group->plan;
     const size_t leaves = plan->mapping->schema.leaf_count;
     if (group->rows_left < plan->file->footer.row_groups[group->index].rows) group->selection = &group->selector.window;
-    UL_TRY(ul_arena_new(&group->arena, leaves, sizeof *group->leaves, &group->leaves, error));
+    UL_TRY(ul_buffer_new(group->arena.pool, leaves * sizeof *group->leaves, &group->leaves, error));
     UL_TRY(ul_arena_new(&group->arena, leaves, sizeof *group->outputs, &group->outputs, error));
     UL_TRY(ul_arena_new(&group->arena, group->most_shards, sizeof *group->shards, &group->shards, error));
     UL_TRY(open_leaves(group, error));
@@ -137,6 +137,7 @@ void ul_group_close(ul_group *group)
         ul_vector_clear(&group->outputs[i].vector);
         ul_array_release(&group->outputs[i].dictionary);
     }
+    ul_buffer_release(group->leaves);
     ul_selector_release(&group->selector);
     ul_arena_release(&group->arena);
     ul_buffer_release(group);
@@ -173,8 +174,11 @@ unlay_status ul_group_decode(ul_group *group, size_t shard, ul_workspace *worksp
         if (vector->staging) vector->column->kernels->stream(NULL, NULL, 0);
         vector->staging = NULL;
         UL_TRY(status);
-        if (reader->row >= reader->rows && !reader->pages.selection)
+        if (reader->row >= reader->rows && !reader->pages.selection) {
             UL_TRY(ul_column_reader_check_end(reader, workspace, error));
+            /* Its buffers, still in cache, serve the next leaf. */
+            ul_column_reader_release(reader);
+        }
         /* The batch cannot be longer than this leaf, so the others need go no further. */
         rows = ul_min(rows, vector->rows);
     }
