@@ -127,7 +127,7 @@ static unlay_status infer(const resolver *r, ul_field *out)
 {
     unlay_dataset *dataset = r->dataset;
     const bool binary_as_string = r->options->binary_as_string;
-    const ul_columns_used used = {r->options->columns, r->query->tested_options.columns};
+    const ul_columns_used used = {r->options->columns, r->query->predicate};
     if (dataset->only_file) {
         ul_schema stored;
         UL_TRY(ul_file_schema(dataset->only_file, &(unlay_scan_options){.binary_as_string = binary_as_string}, &used,

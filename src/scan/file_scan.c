@@ -35,7 +35,7 @@ static unlay_status map(const unlay_file *file, const unlay_scan_options *option
     UL_TRY(ul_arena_new(&query->arena, 1, sizeof *whole, &whole, error));
     const unlay_scan_options stored = {.int96_unit = options->int96_unit,
                                        .binary_as_string = options->binary_as_string};
-    const ul_columns_used used = {options->columns, query->tested_options.columns};
+    const ul_columns_used used = {options->columns, query->predicate};
     UL_TRY(options->schema ? ul_schema_import(options->schema, &query->arena, &whole->root, error)
                            : ul_file_schema(file, &stored, &used, &query->arena, whole, error));
     UL_TRY(ul_query_project(query, options, &whole->root, options->schema ? UL_SCHEMA_GIVEN : UL_SCHEMA_OF_ALL, error));

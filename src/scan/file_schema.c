@@ -78,6 +78,14 @@ static unlay_status add_first_parts(ul_lookup *parts, unlay_names paths, ul_aren
     return UNLAY_OK;
 }
 
+static unlay_status add_tested(ul_lookup *parts, const unlay_predicate *test, ul_arena *arena, unlay_error *error)
+{
+    if (test->op > UNLAY_NOT)
+        return add_first_parts(parts, (unlay_names){test->path, ul_min(test->path_length, 1)}, arena, error);
+    for (size_t i = 0; i < test->child_count; i++) UL_TRY(add_tested(parts, &test->children[i], arena, error));
+    return UNLAY_OK;
+}
+
 unlay_status ul_file_schema(const unlay_file *file, const unlay_scan_options *options, const ul_columns_used *used,
                             ul_arena *arena, ul_schema *out, unlay_error *error)
 {
@@ -85,7 +93,7 @@ unlay_status ul_file_schema(const unlay_file *file, const unlay_scan_options *op
     const unlay_column_key *keys = used && used->returned.names ? file->footer.info.encryption.columns : NULL;
     ul_lookup parts = {0};
     if (keys) UL_TRY(add_first_parts(&parts, used->returned, arena, error));
-    if (keys) UL_TRY(add_first_parts(&parts, used->tested, arena, error));
+    if (keys && used->filter) UL_TRY(add_tested(&parts, used->filter, arena, error));
     for (ul_leaf *leaf = out->leaves; leaf < out->leaves + out->leaf_count; leaf++) {
         unlay_type *type = &leaf->description.type;
         if (!leaf->field->is_int96 || type->id != UNLAY_TYPE_TIMESTAMP || type->unit) continue;

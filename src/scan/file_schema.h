@@ -4,9 +4,10 @@
 #include "scan/file.h"
 #include "schema/field.h"
 
-/* The paths that a scan returns, or NULL for all, and those that its filter tests. */
+/* The paths that a scan returns, or NULL for all, and its filter if it has one. */
 typedef struct {
-    unlay_names returned, tested;
+    unlay_names returned;
+    const unlay_predicate *filter;
 } ul_columns_used;
 
 /* ul_schema_build, and then a look at the first page of each INT96 column that has no unit yet. If `used` is not NULL,
