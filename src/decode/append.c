@@ -71,29 +71,21 @@ static unlay_status copy_text(ul_vector *vector, const ul_block *block, size_t n
     return UNLAY_OK;
 }
 
-/* Where each slot would end if the strings lay end to end from `base`. */
-static void find_ends(const ul_kernels *kernels, void *ends, const ul_ref *refs, ul_shape shape, size_t base)
-{
-    _Alignas(64) uint32_t lengths[UL_BLOCK];
-    for (size_t i = 0; i < shape.values; i++) lengths[i] = refs[i].length;
-    if (shape.valid) kernels->spread(ends, shape.valid, shape.slots, (ul_table){lengths, shape.values, 4}, 0);
-    kernels->running_sum(ends, (ul_table){shape.valid ? ends : lengths, shape.slots, 4}, base);
-}
-
-static unlay_status append_offsets(ul_vector *vector, const ul_block *block, ul_lengths lengths, ul_shape shape,
+/* Adds the offsets of strings of these lengths, which lie end to end from `base` in the vector's text. */
+static unlay_status append_offsets(ul_vector *vector, uint32_t *lengths, size_t base, ul_shape shape,
                                    unlay_error *error)
 {
     const ul_kernels *kernels = vector->column->kernels;
-    const size_t base = vector->text.size;
+    _Alignas(64) uint32_t spread[UL_BLOCK];
     uint8_t *slots;
     UL_TRY(ul_vector_open_slots(vector, shape.slots, &slots, error));
-    UL_TRY(copy_text(vector, block, shape.values, lengths, error));
+    if (shape.valid) kernels->spread(spread, shape.valid, shape.slots, (ul_table){lengths, shape.values, 4}, 0);
+    const ul_table of_slots = {shape.valid ? spread : lengths, shape.slots, 4};
     if (vector->column->layout == UL_LAYOUT_OFFSETS) {
-        find_ends(kernels, slots, (const void *)block->data, shape, base);
+        kernels->running_sum(slots, of_slots, base);
     } else {
-        _Alignas(64) uint32_t ends[UL_BLOCK];
-        find_ends(kernels, ends, (const void *)block->data, shape, 0);
-        for (size_t i = 0; i < shape.slots; i++) ul_store(slots + 8 * i, base + ends[i], 8);
+        kernels->running_sum(lengths, of_slots, 0);
+        for (size_t i = 0; i < shape.slots; i++) ul_store(slots + 8 * i, base + lengths[i], 8);
     }
     return ul_vector_close_slots(vector, slots, shape, error);
 }
@@ -127,10 +119,9 @@ static unlay_status append_views(ul_vector *vector, const ul_block *block, ul_le
         UL_TRY(copy_text(vector, block, shape.values, lengths, error));
         shift = (uint32_t)base - refs->start;
     } else {
-        uint32_t ends[UL_BLOCK];
         UL_TRY(copy_text(vector, block, shape.values, lengths, error));
-        find_ends(vector->column->kernels, ends, refs, (ul_shape){shape.values, shape.values, NULL}, base);
-        for (size_t i = 0; i < shape.values; i++) moved[i] = (ul_ref){ends[i] - refs[i].length, refs[i].length};
+        for (size_t i = 0, at = base; i < shape.values; at += refs[i++].length)
+            moved[i] = (ul_ref){(uint32_t)at, refs[i].length};
         refs = moved;
         if (vector->text.data) text = (ul_span){vector->text.data, vector->text.size};
     }
@@ -145,8 +136,12 @@ static unlay_status append_views(ul_vector *vector, const ul_block *block, ul_le
 unlay_status ul_append_strings(ul_vector *vector, const ul_block *block, ul_lengths lengths, void *page, ul_shape shape,
                                unlay_error *error)
 {
-    return vector->column->layout == UL_LAYOUT_VIEWS ? append_views(vector, block, lengths, page, shape, error)
-                                                     : append_offsets(vector, block, lengths, shape, error);
+    if (vector->column->layout == UL_LAYOUT_VIEWS) return append_views(vector, block, lengths, page, shape, error);
+    const size_t base = vector->text.size;
+    _Alignas(64) uint32_t each[UL_BLOCK];
+    for (size_t i = 0; i < shape.values; i++) each[i] = ((const ul_ref *)(const void *)block->data)[i].length;
+    UL_TRY(copy_text(vector, block, shape.values, lengths, error));
+    return append_offsets(vector, each, base, shape, error);
 }
 
 /* The indices at another width, in `room` unless they have it already. They fit. */
@@ -163,23 +158,22 @@ static ul_indices resize(ul_indices indices, size_t width, void *restrict room)
 static unlay_status look_up_codes(ul_vector *vector, ul_table codes, ul_indices indices, ul_shape shape,
                                   unlay_error *error)
 {
-    const size_t total = indices.n * codes.width;
-    const uint32_t step = (uint32_t)codes.width;
-    uint32_t end = (uint32_t)vector->text.size;
-    uint8_t *slots;
-    UL_TRY(ul_vector_open_slots(vector, shape.slots, &slots, error));
+    const size_t base = vector->text.size, total = indices.n * codes.width;
+    _Alignas(64) uint32_t lengths[UL_BLOCK];
+    for (size_t i = 0; i < indices.n; i++) lengths[i] = (uint32_t)codes.width;
     UL_TRY(reserve_text(vector, total, error));
-    vector->column->kernels->lookup(ul_builder_end(&vector->text), codes, indices);
+    uint8_t *end = ul_builder_end(&vector->text), *out = ul_vector_stage(vector, end, total, true);
+    vector->column->kernels->lookup(out, codes, indices);
+    ul_vector_put(vector, end, out, total);
     vector->text.size += total;
-    for (size_t i = 0; i < indices.n; i++) ul_store(slots + 4 * i, end += step, 4);
-    return ul_vector_close_slots(vector, slots, shape, error);
+    return append_offsets(vector, lengths, base, shape, error);
 }
 
 static unlay_status look_up_strings(ul_vector *vector, const ul_dictionary *dictionary, ul_indices indices,
                                     ul_shape shape, unlay_error *error)
 {
     const ul_kernels *kernels = vector->column->kernels;
-    if (dictionary->codes.count && !shape.valid) return look_up_codes(vector, dictionary->codes, indices, shape, error);
+    if (dictionary->codes.count && indices.n) return look_up_codes(vector, dictionary->codes, indices, shape, error);
     _Alignas(64) ul_ref refs[UL_BLOCK];
     kernels->lookup(refs, dictionary->table, indices);
     const ul_block block = {.data = (const uint8_t *)refs,

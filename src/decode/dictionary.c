@@ -1,8 +1,9 @@
 #include "decode/dictionary.h"
 
+#include "base/widths.h"
 #include "decode/text_check.h"
 
-#define CODE_BYTES 512
+#define LONGEST_CODE 32
 
 static void destroy(void *dictionary) { ul_slice_release(&((ul_dictionary *)dictionary)->text); }
 
@@ -23,14 +24,19 @@ static unlay_status convert_block(ul_dictionary *dictionary, const ul_column *co
     return UNLAY_OK;
 }
 
-static void pack_codes(ul_dictionary *dictionary, uint8_t *room)
+/* The length that each string must have if all have the same; 0 if they cannot, or it is too long to matter. */
+static size_t code_length(const ul_column *column, size_t page_size, size_t count)
+{
+    if (column->layout == UL_LAYOUT_FIXED || column->layout == UL_LAYOUT_VIEWS || !count || page_size % count) return 0;
+    return page_size / count - 4 <= LONGEST_CODE ? page_size / count - 4 : 0;
+}
+
+static void pack_codes(ul_dictionary *dictionary, uint8_t *room, size_t length)
 {
     const ul_ref *refs = dictionary->table.entries;
-    const size_t length = dictionary->longest;
-    if (!length || length & (length - 1) || dictionary->count * length > CODE_BYTES) return;
     for (size_t i = 0; i < dictionary->count; i++) {
         if (refs[i].length != length) return;
-        memcpy(room + i * length, dictionary->text.data + refs[i].start, length);
+        ul_move_value(room + i * length, dictionary->text.data + refs[i].start, length);
     }
     dictionary->codes = (ul_table){room, dictionary->count, length};
 }
@@ -55,7 +61,8 @@ static unlay_status fill(ul_dictionary *dictionary, const ul_column *column, ul_
         UL_TRY_TIMED(workspace, convert_ns, convert_block(dictionary, column, &block, n, out, error));
     }
     memset(out, 0, dictionary->table.width);
-    if (column->layout == UL_LAYOUT_OFFSETS) pack_codes(dictionary, out + dictionary->table.width);
+    const size_t length = code_length(column, page.size, dictionary->count);
+    if (length) pack_codes(dictionary, out + dictionary->table.width, length);
     return UNLAY_OK;
 }
 
@@ -72,7 +79,7 @@ unlay_status ul_dictionary_new(const ul_column *column, ul_workspace *workspace,
     const size_t width = column->layout == UL_LAYOUT_FIXED || column->views_borrow ? column->width : sizeof(ul_ref);
     const size_t header = ul_round_up(sizeof(ul_dictionary), 64);
     ul_dictionary *dictionary;
-    const size_t codes = column->layout == UL_LAYOUT_OFFSETS ? ul_min(page.size, CODE_BYTES) : 0;
+    const size_t codes = count * code_length(column, page.size, count);
     UL_TRY(ul_buffer_new(column->pool, header + (count + 1) * width + codes, &dictionary, error));
     *dictionary = (ul_dictionary){.count = count, .table = {(uint8_t *)dictionary + header, count + 1, width}};
     ul_buffer_on_last_release(dictionary, destroy);

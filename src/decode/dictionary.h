@@ -12,7 +12,7 @@ typedef struct {
     ul_table table;
     ul_slice text;
     uint32_t longest;
-    /* If all are strings of the same small length, such as flags and codes: those, end to end. */
+    /* If all are strings of the same small length, such as flags, codes and dates: those, end to end. */
     ul_table codes;
 
 } ul_dictionary;

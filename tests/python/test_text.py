@@ -113,3 +113,13 @@ def test_layout_is_the_callers_choice_at_every_depth(stored, strings):
     )
     source = table.set_column(0, "text", table["text"].cast(LAYOUTS[stored][0]))
     assert_same(read(written(source), strings=strings), table, strings)
+
+
+@each_layout
+@pytest.mark.parametrize("length", [1, 3, 10, 20, 32, 33])
+@pytest.mark.parametrize("last_two", [0, 1], ids=["all alike", "alike on average"])
+def test_a_dictionary_of_strings_of_one_length(length, last_two, strings):
+    words = [str(n)[::-1].ljust(length, "-")[:length] for n in range(300)] + ["a" * (length - last_two)]
+    words += ["b" * (length + last_two)]
+    expected = words * 10 + [None, *words] * 10 + [None] * 5000
+    assert column(written(pa.table({"text": expected})), strings=strings).to_pylist() == expected
