@@ -22,20 +22,6 @@ const char *unlay_physical_name(int physical)
     NAME_OF(physical, "BOOLEAN", "INT32", "INT64", "INT96", "FLOAT", "DOUBLE", "BYTE_ARRAY", "FIXED_LEN_BYTE_ARRAY");
 }
 
-const char *unlay_encoding_name(int encoding)
-{
-    NAME_OF(encoding, "PLAIN", "unknown", "PLAIN_DICTIONARY", "RLE", "BIT_PACKED", "DELTA_BINARY_PACKED",
-            "DELTA_LENGTH_BYTE_ARRAY", "DELTA_BYTE_ARRAY", "RLE_DICTIONARY", "BYTE_STREAM_SPLIT", "ALP");
-}
-
-bool unlay_encoding_from_name(const char *name, unlay_encoding *out)
-{
-    if (ul_text_is_word(ul_span_of(name), unlay_encoding_name(-1))) return false;
-    for (*out = UNLAY_PLAIN; *out <= UNLAY_ALP; ++*out)
-        if (ul_text_is_word(ul_span_of(name), unlay_encoding_name((int)*out))) return true;
-    return false;
-}
-
 const char *unlay_codec_name(int codec)
 {
     NAME_OF(codec, "UNCOMPRESSED", "SNAPPY", "GZIP", "LZO", "BROTLI", "LZ4", "ZSTD", "LZ4_RAW");

@@ -3,6 +3,12 @@
 
 #define HEADER_SIZE 7
 
+typedef struct {
+    size_t count, vector_size;
+    size_t decoded_end; /* the position after the vector that is at hand, in the spare room of `joined` */
+} alp_state;
+UL_ENCODING_STATE(alp_state);
+
 /* The format fixes the arithmetic, to the bit. Those that FLOAT uses round to the same through a double. */
 static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
                               1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
@@ -13,7 +19,7 @@ static unlay_status cut_short(unlay_error *error) { return ul_corrupt(error, "AL
 
 static unlay_status open_alp(ul_values *values, unlay_error *error)
 {
-    values->state.alp = (ul_alp){0};
+    *state_of(values) = (alp_state){0};
     if (!values->in.size) return UNLAY_OK; /* a page of nulls need not have the header */
     if (values->in.size < HEADER_SIZE) return cut_short(error);
     const uint8_t *header = values->in.data;
@@ -25,7 +31,7 @@ static unlay_status open_alp(ul_values *values, unlay_error *error)
         return ul_corrupt(error, "ALP cannot have %zu values in vectors of 2^%u in a page of %zu", count, header[2],
                           values->entries);
     values->in = ul_span_from(values->in, HEADER_SIZE);
-    values->state.alp = (ul_alp){.count = count, .vector_size = (size_t)1 << header[2]};
+    *state_of(values) = (alp_state){.count = count, .vector_size = (size_t)1 << header[2]};
     return UNLAY_OK;
 }
 
@@ -42,7 +48,7 @@ UL_INLINE void scale(uint8_t *out, size_t n, size_t size, double up, double down
 /* A vector is decoded whole, since its exceptions come in any order. */
 static unlay_status decode_vector(ul_values *values, size_t index, unlay_error *error)
 {
-    ul_alp *alp = &values->state.alp;
+    alp_state *alp = state_of(values);
     const size_t size = values->width, n = ul_min(alp->vector_size, alp->count - index * alp->vector_size);
     if (values->in.size / 4 <= index) return cut_short(error);
     const size_t offset = ul_load32(values->in.data + 4 * index), start = offset + 5 + size;
@@ -72,7 +78,7 @@ static unlay_status decode_vector(ul_values *values, size_t index, unlay_error *
 
 static unlay_status skip_alp(ul_values *values, size_t n, unlay_error *error)
 {
-    if (n > values->state.alp.count - values->at) return cut_short(error);
+    if (n > state_of(values)->count - values->at) return cut_short(error);
     values->at += n;
     return UNLAY_OK;
 }
@@ -80,7 +86,7 @@ static unlay_status skip_alp(ul_values *values, size_t n, unlay_error *error)
 static unlay_status read_alp(ul_values *values, size_t n, uint8_t *room, ul_block *out, unlay_error *error)
 {
     (void)out;
-    const ul_alp *alp = &values->state.alp;
+    const alp_state *alp = state_of(values);
     const size_t size = values->width;
     UL_TRY(skip_alp(values, n, error));
     for (size_t at = values->at - n, step; at < values->at; at += step, room += step * size) {
@@ -91,4 +97,4 @@ static unlay_status read_alp(ul_values *values, size_t n, uint8_t *room, ul_bloc
     return UNLAY_OK;
 }
 
-const ul_encoding ul_alp_floats = {UL_TYPE(FLOAT) | UL_TYPE(DOUBLE), open_alp, read_alp, skip_alp, NULL};
+const ul_encoding ul_alp = {UL_TYPE(FLOAT) | UL_TYPE(DOUBLE), open_alp, read_alp, skip_alp};

@@ -1,4 +1,7 @@
-#include "encoding/transcode.h"
+#include "encoding/delta.h"
+#include "encoding/values.h"
+
+UL_ENCODING_STATE(ul_delta);
 
 static unlay_status cut_short(unlay_error *error) { return ul_corrupt(error, "DELTA_BINARY_PACKED data ends early"); }
 
@@ -35,8 +38,7 @@ static unlay_status next_block(ul_delta *delta, unlay_error *error)
     return UNLAY_OK;
 }
 
-/* Takes as many of the block's miniblocks as have `wanted` values, and at least one. `bytes` are those of their values.
- */
+/* Takes as many of the block's miniblocks as have `wanted` values, and at least one. Their values take `bytes`. */
 UL_INLINE unlay_status take_miniblocks(ul_delta *delta, size_t wanted, ul_miniblocks *out, size_t *bytes,
                                        unlay_error *error)
 {
@@ -119,96 +121,14 @@ unlay_status ul_delta_following(const ul_delta *delta, ul_span *out, unlay_error
 
 static unlay_status open_values(ul_values *values, unlay_error *error)
 {
-    return ul_delta_open(&values->state.delta, values->in, values->width, error);
+    return ul_delta_open(state_of(values), values->in, values->width, error);
 }
 
 static unlay_status read_values(ul_values *values, size_t n, uint8_t *room, ul_block *out, unlay_error *error)
 {
     (void)out;
-    return ul_delta_read(&values->state.delta, values->kernels, room, n, error);
+    return ul_delta_read(state_of(values), values->kernels, room, n, error);
 }
 
-/* The blocks that are written: the smallest that the format allows. */
-enum { MINIBLOCKS = 4, BLOCK_VALUES = MINIBLOCKS * UL_DELTA_GROUP };
-
-/* A group of numbers of 33 to 64 bits. It may write 8 bytes past them. */
-static void pack_wide(uint8_t *out, const uint64_t *in, unsigned width)
-{
-    uint64_t held = 0;
-    for (size_t i = 0, bits = 0; i < UL_DELTA_GROUP; i++) {
-        held |= in[i] << bits;
-        if (bits + width >= 64) {
-            ul_store(out, held, 8);
-            out += 8;
-            held = in[i] >> 1 >> (63 - bits);
-        }
-        bits = (bits + width) % 64;
-    }
-    ul_store(out, held, 8);
-}
-
-static unsigned pack_miniblock(const ul_kernels *kernels, uint8_t *out, const uint64_t *offsets)
-{
-    uint64_t all = 0;
-    uint32_t narrow[UL_DELTA_GROUP];
-    for (size_t i = 0; i < UL_DELTA_GROUP; i++) {
-        all |= offsets[i];
-        narrow[i] = (uint32_t)offsets[i];
-    }
-    const unsigned width = ul_bit_width(all);
-    if (width > 32) pack_wide(out, offsets, width);
-    else if (width) kernels->pack32(out, narrow, UL_DELTA_GROUP, width);
-    return width;
-}
-
-/* The n deltas between n + 1 values. They wrap at the values' own size, so none is packed wider. Returns the end. */
-UL_INLINE uint8_t *write_block(const ul_kernels *kernels, uint8_t *out, const uint8_t *in, size_t n, size_t size)
-{
-    uint64_t offsets[BLOCK_VALUES];
-    int64_t step = INT64_MAX;
-    for (size_t i = 0; i < n; i++) {
-        const uint64_t wrapped = ul_load(in + (i + 1) * size, size) - ul_load(in + i * size, size);
-        const int64_t delta = size == 4 ? (int32_t)wrapped : (int64_t)wrapped;
-        offsets[i] = (uint64_t)delta;
-        step = delta < step ? delta : step;
-    }
-    for (size_t i = 0; i < n; i++) offsets[i] -= (uint64_t)step;
-    memset(offsets + n, 0, (BLOCK_VALUES - n) * sizeof *offsets);
-
-    uint8_t *widths = out + ul_put_varint(out, ul_zigzag(step));
-    out = widths + MINIBLOCKS;
-    for (size_t i = 0; i < MINIBLOCKS; i++) {
-        widths[i] = (uint8_t)pack_miniblock(kernels, out, offsets + i * UL_DELTA_GROUP);
-        out += widths[i] * UL_DELTA_GROUP / 8;
-    }
-    return out;
-}
-
-unlay_status ul_delta_write(const ul_kernels *kernels, ul_table values, ul_pool *pool, ul_builder *out,
-                            unlay_error *error)
-{
-    const uint8_t *in = values.entries;
-    const size_t size = values.width, most_block = UL_VARINT_ROOM + MINIBLOCKS + BLOCK_VALUES * size;
-    UL_TRY(
-        ul_builder_reserve(out, pool, 4 * UL_VARINT_ROOM + (values.count / BLOCK_VALUES + 1) * most_block + 8, error));
-    uint8_t *at = ul_builder_end(out);
-    at += ul_put_varint(at, BLOCK_VALUES);
-    at += ul_put_varint(at, MINIBLOCKS);
-    at += ul_put_varint(at, values.count);
-    at += ul_put_varint(at, values.count ? ul_zigzag(ul_load_signed(in, size)) : 0);
-    for (size_t i = 0; i + 1 < values.count; i += BLOCK_VALUES) {
-        const size_t n = ul_min(values.count - 1 - i, BLOCK_VALUES);
-        at = size == 4 ? write_block(kernels, at, in + 4 * i, n, 4) : write_block(kernels, at, in + 8 * i, n, 8);
-    }
-    out->size = (size_t)(at - out->data);
-    return UNLAY_OK;
-}
-
-static unlay_status write_values(const ul_plain_values *values, ul_builder *out, unlay_error *error)
-{
-    return ul_delta_write(values->kernels, (ul_table){values->bytes.data, values->count, values->width}, values->pool,
-                          out, error);
-}
-
-const ul_encoding ul_delta_binary_packed = {UL_TYPE(INT32) | UL_TYPE(INT64), open_values, read_values,
-                                            ul_values_skip_by_reading, write_values};
+const ul_encoding ul_delta_integers = {UL_TYPE(INT32) | UL_TYPE(INT64), open_values, read_values,
+                                       ul_values_skip_by_reading};

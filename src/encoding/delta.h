@@ -1,7 +1,7 @@
 /* A DELTA_BINARY_PACKED stream, of values or of the lengths of strings. */
 #pragma once
 
-#include "base/builder.h"
+#include "base/error.h"
 #include "simd/kernels.h"
 
 #define UL_DELTA_GROUP 32
@@ -29,7 +29,3 @@ UL_INLINE size_t ul_delta_left(const ul_delta *delta)
 
 /* The bytes that follow a stream that has just been opened. */
 unlay_status ul_delta_following(const ul_delta *delta, ul_span *out, unlay_error *error);
-
-/* Appends a stream of values that are 4 or 8 bytes wide. */
-unlay_status ul_delta_write(const ul_kernels *kernels, ul_table values, ul_pool *pool, ul_builder *out,
-                            unlay_error *error);

@@ -1,5 +1,11 @@
 /* DELTA_LENGTH_BYTE_ARRAY, and DELTA_BYTE_ARRAY, whose suffixes are stored that way. */
-#include "encoding/transcode.h"
+#include "encoding/delta.h"
+#include "encoding/values.h"
+
+typedef struct {
+    ul_delta lengths, prefixes;
+} streams;
+UL_ENCODING_STATE(streams);
 
 /* Opens a stream of lengths at the front of the page and moves the page past it. */
 static unlay_status open_stream(ul_values *values, ul_delta *stream, unlay_error *error)
@@ -12,7 +18,7 @@ static unlay_status open_stream(ul_values *values, ul_delta *stream, unlay_error
 
 static unlay_status open_lengths(ul_values *values, unlay_error *error)
 {
-    return open_stream(values, &values->state.strings.lengths, error);
+    return open_stream(values, &state_of(values)->lengths, error);
 }
 
 static unlay_status take_text(ul_values *values, uint64_t size, unlay_error *error)
@@ -38,7 +44,7 @@ static unlay_status read_lengths(ul_values *values, size_t n, uint8_t *room, ul_
 {
     _Alignas(64) uint32_t lengths[UL_BLOCK];
     uint32_t longest;
-    UL_TRY(ul_delta_read(&values->state.strings.lengths, values->kernels, lengths, n, error));
+    UL_TRY(ul_delta_read(&state_of(values)->lengths, values->kernels, lengths, n, error));
     const uint64_t end = place_strings(values->kernels, (void *)room, lengths, n, values->at, &longest);
     out->text = values->in;
     out->text_is_page = out->is_adjacent = true;
@@ -47,7 +53,7 @@ static unlay_status read_lengths(ul_values *values, size_t n, uint8_t *room, ul_
 
 static unlay_status open_prefixed(ul_values *values, unlay_error *error)
 {
-    UL_TRY(open_stream(values, &values->state.strings.prefixes, error));
+    UL_TRY(open_stream(values, &state_of(values)->prefixes, error));
     UL_TRY(open_lengths(values, error));
     if (!values->prefixes_cross_pages) values->latest_length = 0;
 
@@ -56,7 +62,7 @@ static unlay_status open_prefixed(ul_values *values, unlay_error *error)
     values->longest_prefix = values->latest_length + values->in.size;
     if (values->longest_prefix <= 4 * UL_KIB) return UNLAY_OK;
     _Alignas(64) uint32_t prefixes[UL_BLOCK];
-    ul_delta walk = values->state.strings.prefixes;
+    ul_delta walk = state_of(values)->prefixes;
     values->longest_prefix = 0;
     for (size_t n; (n = ul_min(ul_delta_left(&walk), UL_BLOCK));) {
         UL_TRY(ul_delta_read(&walk, values->kernels, prefixes, n, error));
@@ -71,8 +77,8 @@ static unlay_status lay_out(ul_values *values, size_t n, uint32_t *restrict pref
 {
     _Alignas(64) uint32_t room[16 + UL_BLOCK];
     uint32_t *lengths = room + 16, *previous = lengths - 1, signs = 0;
-    UL_TRY(ul_delta_read(&values->state.strings.prefixes, values->kernels, prefixes, n, error));
-    UL_TRY(ul_delta_read(&values->state.strings.lengths, values->kernels, lengths, n, error));
+    UL_TRY(ul_delta_read(&state_of(values)->prefixes, values->kernels, prefixes, n, error));
+    UL_TRY(ul_delta_read(&state_of(values)->lengths, values->kernels, lengths, n, error));
     uint64_t taken = 0;
     for (size_t i = 0; i < n; i++) {
         signs |= lengths[i] | prefixes[i];
@@ -148,74 +154,6 @@ static unlay_status skip_prefixed(ul_values *values, size_t n, unlay_error *erro
     return UNLAY_OK;
 }
 
-/* Takes a PLAIN value off the front of `in`. */
-UL_INLINE ul_span take_plain(const uint8_t **in, size_t width)
-{
-    const ul_span value = width ? (ul_span){*in, width} : (ul_span){*in + 4, ul_load32(*in)};
-    *in = value.data + value.size;
-    return value;
-}
-
-static size_t common_prefix(ul_span a, ul_span b)
-{
-    const size_t most = ul_min(a.size, b.size);
-    size_t at = 0;
-    for (; at + 8 <= most; at += 8) {
-        const uint64_t changes = ul_load64(a.data + at) ^ ul_load64(b.data + at);
-        if (changes) return at + ul_first_bit(changes) / 8;
-    }
-    while (at < most && a.data[at] == b.data[at]) at++;
-    return at;
-}
-
-/* `lengths` has room for two numbers for each value. Without prefixes, a suffix is the whole string. */
-static unlay_status write_suffixes(const ul_plain_values *values, bool is_prefixed, uint32_t *lengths, ul_builder *out,
-                                   unlay_error *error)
-{
-    const size_t n = values->count, width = values->width;
-    const uint8_t *in = values->bytes.data;
-    uint32_t *prefixes = lengths + n;
-    ul_span previous = {0};
-    size_t total = 0;
-    for (size_t i = 0; i < n; i++) {
-        const ul_span value = take_plain(&in, width);
-        const size_t shared = is_prefixed ? common_prefix(previous, value) : 0;
-        prefixes[i] = (uint32_t)shared;
-        total += lengths[i] = (uint32_t)(value.size - shared);
-        previous = value;
-    }
-    if (is_prefixed) UL_TRY(ul_delta_write(values->kernels, (ul_table){prefixes, n, 4}, values->pool, out, error));
-    UL_TRY(ul_delta_write(values->kernels, (ul_table){lengths, n, 4}, values->pool, out, error));
-    UL_TRY(ul_builder_reserve(out, values->pool, total, error));
-    in = values->bytes.data;
-    for (size_t i = 0; i < n; i++) {
-        take_plain(&in, width);
-        memcpy(ul_builder_end(out), in - lengths[i], lengths[i]);
-        out->size += lengths[i];
-    }
-    return UNLAY_OK;
-}
-
-static unlay_status write_strings(const ul_plain_values *values, bool is_prefixed, ul_builder *out, unlay_error *error)
-{
-    uint32_t *numbers;
-    UL_TRY(ul_buffer_new(values->pool, 2 * values->count * sizeof *numbers, &numbers, error));
-    const unlay_status status = write_suffixes(values, is_prefixed, numbers, out, error);
-    ul_buffer_release(numbers);
-    return status;
-}
-
-static unlay_status write_lengths(const ul_plain_values *values, ul_builder *out, unlay_error *error)
-{
-    return write_strings(values, false, out, error);
-}
-
-static unlay_status write_prefixed(const ul_plain_values *values, ul_builder *out, unlay_error *error)
-{
-    return write_strings(values, true, out, error);
-}
-
-const ul_encoding ul_delta_length_byte_array = {UL_TYPE(BYTE_ARRAY), open_lengths, read_lengths,
-                                                ul_values_skip_by_reading, write_lengths};
-const ul_encoding ul_delta_byte_array = {UL_TYPE(BYTE_ARRAY) | UL_TYPE(FIXED_LEN_BYTE_ARRAY), open_prefixed,
-                                         read_prefixed, skip_prefixed, write_prefixed};
+const ul_encoding ul_delta_lengths = {UL_TYPE(BYTE_ARRAY), open_lengths, read_lengths, ul_values_skip_by_reading};
+const ul_encoding ul_delta_prefixes = {UL_TYPE(BYTE_ARRAY) | UL_TYPE(FIXED_LEN_BYTE_ARRAY), open_prefixed,
+                                       read_prefixed, skip_prefixed};

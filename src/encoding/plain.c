@@ -34,4 +34,4 @@ static unlay_status read_plain(ul_values *values, size_t n, uint8_t *room, ul_bl
     return UNLAY_OK;
 }
 
-const ul_encoding ul_plain = {UL_ALL_TYPES, NULL, read_plain, skip_plain, NULL};
+const ul_encoding ul_plain = {UL_ALL_TYPES, NULL, read_plain, skip_plain};

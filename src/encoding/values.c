@@ -1,20 +1,43 @@
+/* The table of encodings, and the calls that go through it. */
+#include "base/text.h"
 #include "encoding/transcode.h"
+#include "format/page_header.h"
 
-static const ul_encoding *const encodings[] = {
-    [UNLAY_PLAIN] = &ul_plain,
-    [UNLAY_PLAIN_DICTIONARY] = &ul_dictionary_indices,
-    [UNLAY_RLE] = &ul_rle_booleans,
-    [UNLAY_DELTA_BINARY_PACKED] = &ul_delta_binary_packed,
-    [UNLAY_DELTA_LENGTH_BYTE_ARRAY] = &ul_delta_length_byte_array,
-    [UNLAY_DELTA_BYTE_ARRAY] = &ul_delta_byte_array,
-    [UNLAY_RLE_DICTIONARY] = &ul_dictionary_indices,
-    [UNLAY_BYTE_STREAM_SPLIT] = &ul_byte_stream_split,
-    [UNLAY_ALP] = &ul_alp_floats,
+extern const ul_encoding ul_delta_integers, ul_delta_lengths, ul_delta_prefixes, ul_byte_stream_split, ul_alp;
+ul_transcoder ul_delta_integers_write, ul_delta_lengths_write, ul_delta_prefixes_write, ul_byte_stream_split_write;
+
+static const struct {
+    const char *name;
+    const ul_encoding *reader;
+    ul_transcoder *writer;
+} encodings[UL_ENCODING_NUMBERS] = {
+    [UNLAY_PLAIN] = {"PLAIN", &ul_plain, NULL},
+    [UNLAY_PLAIN_DICTIONARY] = {"PLAIN_DICTIONARY", &ul_dictionary_indices, NULL},
+    [UNLAY_RLE] = {"RLE", &ul_rle_booleans, NULL},
+    [UNLAY_BIT_PACKED] = {"BIT_PACKED", NULL, NULL}, /* only levels have it */
+    [UNLAY_DELTA_BINARY_PACKED] = {"DELTA_BINARY_PACKED", &ul_delta_integers, ul_delta_integers_write},
+    [UNLAY_DELTA_LENGTH_BYTE_ARRAY] = {"DELTA_LENGTH_BYTE_ARRAY", &ul_delta_lengths, ul_delta_lengths_write},
+    [UNLAY_DELTA_BYTE_ARRAY] = {"DELTA_BYTE_ARRAY", &ul_delta_prefixes, ul_delta_prefixes_write},
+    [UNLAY_RLE_DICTIONARY] = {"RLE_DICTIONARY", &ul_dictionary_indices, NULL},
+    [UNLAY_BYTE_STREAM_SPLIT] = {"BYTE_STREAM_SPLIT", &ul_byte_stream_split, ul_byte_stream_split_write},
+    [UNLAY_ALP] = {"ALP", &ul_alp, NULL},
 };
+
+const char *unlay_encoding_name(int encoding)
+{
+    return (size_t)encoding < UL_COUNT(encodings) && encodings[encoding].name ? encodings[encoding].name : "unknown";
+}
+
+bool unlay_encoding_from_name(const char *name, unlay_encoding *out)
+{
+    for (*out = UNLAY_PLAIN; *out < UL_COUNT(encodings); ++*out)
+        if (encodings[*out].name && ul_text_is_word(ul_span_of(name), encodings[*out].name)) return true;
+    return false;
+}
 
 static const ul_encoding *find(unlay_encoding encoding)
 {
-    return (size_t)encoding < UL_COUNT(encodings) ? encodings[encoding] : NULL;
+    return (size_t)encoding < UL_COUNT(encodings) ? encodings[encoding].reader : NULL;
 }
 
 unlay_status ul_values_open(ul_values *values, unlay_encoding encoding, ul_span in, size_t entries, unlay_error *error)
@@ -50,11 +73,12 @@ unlay_status ul_values_skip_by_reading(ul_values *values, size_t n, unlay_error 
 bool ul_encoding_can_write(unlay_encoding encoding, unlay_physical physical)
 {
     const ul_encoding *found = find(encoding);
-    return found && encoding != UNLAY_ALP && found->types >> physical & 1;
+    if (!found || !(found->types >> physical & 1)) return false;
+    return encodings[encoding].writer || encoding == UNLAY_PLAIN || encoding == UNLAY_RLE;
 }
 
 unlay_status ul_values_transcode(unlay_encoding encoding, const ul_plain_values *values, ul_builder *out,
                                  unlay_error *error)
 {
-    return encodings[encoding]->transcode(values, out, error);
+    return encodings[encoding].writer(values, out, error);
 }

@@ -2,14 +2,12 @@
 #pragma once
 
 #include "base/builder.h"
-#include "encoding/delta.h"
-#include "encoding/hybrid.h"
+#include "simd/kernels.h"
 
 /* The most values in one read. A block's indices, values and bitmaps stay in the first-level cache. */
 #define UL_BLOCK ((size_t)2048)
 
 typedef struct ul_values ul_values;
-typedef struct ul_plain_values ul_plain_values;
 
 typedef struct {
     const uint8_t *data; /* values; a ul_ref each for BYTE_ARRAY; indices; a byte for each boolean */
@@ -28,17 +26,12 @@ typedef struct {
      * there. */
     unlay_status (*read)(ul_values *values, size_t n, uint8_t *room, ul_block *out, unlay_error *error);
     unlay_status (*skip)(ul_values *values, size_t n, unlay_error *error);
-    /* NULL for those that a writer does not make out of PLAIN values. */
-    unlay_status (*transcode)(const ul_plain_values *values, ul_builder *out, unlay_error *error);
 } ul_encoding;
 
 #define UL_TYPE(name) (1u << UNLAY_##name)
 #define UL_ALL_TYPES 0xffu
 
-typedef struct {
-    size_t count, vector_size;
-    size_t decoded_end; /* the position after the vector that is at hand */
-} ul_alp;
+#define UL_STATE_ROOM 768
 
 struct ul_values {
     /* Set once, by the owner. */
@@ -51,24 +44,22 @@ struct ul_values {
     const ul_encoding *encoding;
     ul_span in;
     size_t at;
-    size_t entries;        /* the page's count, which its values cannot exceed */
-    size_t longest_prefix; /* bytes that a value can have beyond those it takes from the page */
-    union {
-        ul_hybrid hybrid;
-        ul_delta delta;
-        ul_alp alp;
-        struct {
-            ul_delta lengths, prefixes;
-        } strings;
-    } state;
+    size_t entries;                    /* the page's count, which its values cannot exceed */
+    size_t longest_prefix;             /* bytes that a value can have beyond those it takes from the page */
+    uint64_t state[UL_STATE_ROOM / 8]; /* the encoding's own */
 
-    /* DELTA_BYTE_ARRAY's strings, which end with the latest one; or ALP's vector, which is not counted in the size. */
+    /* The encoding's too, but kept from page to page. DELTA_BYTE_ARRAY's strings in it end with the latest one. */
     ul_builder joined;
     size_t latest_length;
 };
 
-extern const ul_encoding ul_plain, ul_rle_booleans, ul_dictionary_indices, ul_delta_binary_packed,
-    ul_delta_length_byte_array, ul_delta_byte_array, ul_byte_stream_split, ul_alp_floats;
+/* Gives an encoding's file the function `state_of`, which sees `state` as its type. */
+#define UL_ENCODING_STATE(type)                                                                                        \
+    UL_INLINE type *state_of(ul_values *values) { return (void *)values->state; } /* NOLINT(*-macro-parentheses) */    \
+    _Static_assert(sizeof(type) <= UL_STATE_ROOM, "UL_STATE_ROOM is too small")
+
+/* Those that the decoder has short cuts for. */
+extern const ul_encoding ul_plain, ul_rle_booleans, ul_dictionary_indices;
 
 unlay_status ul_values_open(ul_values *values, unlay_encoding encoding, ul_span in, size_t entries, unlay_error *error);
 void ul_values_release(ul_values *values);

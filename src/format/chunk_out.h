@@ -1,16 +1,15 @@
 /* Writes a column chunk's entry in the footer. */
 #pragma once
 
-#include <unlay/page.h>
-
 #include "format/footer.h"
+#include "format/page_header.h"
 
 /* Whatever has a size of 0 is absent. */
 typedef struct {
     uint64_t offset, dictionary_size, compressed_size, uncompressed_size;
     uint64_t entries, string_bytes;
     unlay_page_kind data_page_kind;
-    uint32_t data_pages[UNLAY_ALP + 1]; /* by encoding */
+    uint32_t data_pages[UL_ENCODING_NUMBERS]; /* by encoding */
     ul_range bloom_filter, column_index, offset_index;
     ul_span statistics; /* the struct, encoded */
 } ul_chunk_entry;

@@ -4,6 +4,9 @@
 
 #include "base/builder.h"
 
+/* Every encoding's number is below this, so a set of them is one word. */
+#define UL_ENCODING_NUMBERS 32
+
 /* Parses the header at the start of `in`, sets *header_size, and sets page->body.size but not its data.
  * If `in` ends inside the header it succeeds with *header_size 0. A kind that it does not know becomes
  * UNLAY_INDEX_PAGE, which readers pass over. Counts and sizes are at most INT32_MAX. */

@@ -39,9 +39,8 @@ static unlay_status set_encoding(ul_write_leaf *leaf, unlay_encoding encoding, u
 {
     const unlay_physical physical = leaf->storing.physical;
     if (leaf->storing.type.id == UNLAY_TYPE_NULL) return UNLAY_OK;
-    const bool fits = encoding == UNLAY_RLE_DICTIONARY
-                          ? physical != UNLAY_BOOLEAN
-                          : encoding != UNLAY_PLAIN_DICTIONARY && ul_encoding_can_write(encoding, physical);
+    const bool fits =
+        encoding == UNLAY_RLE_DICTIONARY ? physical != UNLAY_BOOLEAN : ul_encoding_can_write(encoding, physical);
     if (!fits)
         return ul_fail(error, UNLAY_ERR_ARGUMENT, "column %s: %s values cannot be written as %s", leaf->name,
                        unlay_physical_name((int)physical), unlay_encoding_name((int)encoding));
