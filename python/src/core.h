@@ -63,6 +63,8 @@ typedef struct options {
 } options;
 /* Sets the members that `given` names. Either way the caller releases `owned`. */
 bool parse_options(PyObject *given, options *into);
+
+/* parsers.c */
 bool parse_paths(PyObject *list, unlay_names *out, PyObject *owned);
 const char *path_of(PyObject *path, PyObject *owned);
 
