@@ -71,7 +71,7 @@ static void parse_logical_type(ul_thrift *in, ul_annotation *out)
 {
     for (ul_thrift_field field = {0}; ul_thrift_next(in, &field);) {
         /* The union only reserves INTERVAL's number. */
-        if (field.type == UL_THRIFT_STRUCT && field.id <= UL_LOGICAL_FILE && field.id != UL_LOGICAL_INTERVAL) {
+        if (field.type == UL_THRIFT_STRUCT && field.id < UL_LOGICAL_COUNT && field.id != UL_LOGICAL_INTERVAL) {
             *out = (ul_annotation){.kind = (ul_logical)field.id};
             parse_parameters(in, out);
         } else {
@@ -194,37 +194,6 @@ unlay_status ul_element_blame(const ul_element *element, unlay_status status, un
     ul_element_path(element, path, sizeof path);
     ul_error_place(error, "column %s", path);
     return status;
-}
-
-static bool is_fixed(const ul_element *leaf, int32_t length)
-{
-    return leaf->physical == UNLAY_FIXED_LEN_BYTE_ARRAY && leaf->type_length == length;
-}
-
-bool ul_annotation_fits(const ul_element *leaf)
-{
-    const ul_annotation *note = &leaf->annotation;
-    const int32_t physical = leaf->physical;
-    switch (note->kind) {
-    case UL_LOGICAL_STRING:
-    case UL_LOGICAL_ENUM:
-    case UL_LOGICAL_JSON:
-    case UL_LOGICAL_BSON:
-    case UL_LOGICAL_GEOMETRY:
-    case UL_LOGICAL_GEOGRAPHY: return physical == UNLAY_BYTE_ARRAY;
-    case UL_LOGICAL_DECIMAL: return physical == UNLAY_INT32 || physical == UNLAY_INT64 || physical >= UNLAY_BYTE_ARRAY;
-    case UL_LOGICAL_DATE: return physical == UNLAY_INT32;
-    case UL_LOGICAL_TIME:
-        return note->unit && physical == (note->unit == UNLAY_MILLISECONDS ? UNLAY_INT32 : UNLAY_INT64);
-    case UL_LOGICAL_TIMESTAMP: return note->unit && (physical == UNLAY_INT64 || is_fixed(leaf, 12));
-    case UL_LOGICAL_INTEGER:
-        if (physical == UNLAY_INT64) return note->bits == 64;
-        return physical == UNLAY_INT32 && (note->bits == 8 || note->bits == 16 || note->bits == 32);
-    case UL_LOGICAL_INTERVAL: return is_fixed(leaf, 12);
-    case UL_LOGICAL_UUID: return is_fixed(leaf, 16);
-    case UL_LOGICAL_FLOAT16: return is_fixed(leaf, 2);
-    default: return false;
-    }
 }
 
 /* Wall-clock times take the converted types of instants, as the format asks. */

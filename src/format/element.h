@@ -3,51 +3,10 @@
 
 #include "base/arena.h"
 #include "base/limits.h"
+#include "format/logical.h"
 #include "format/thrift_out.h"
 
 typedef enum { UL_REQUIRED, UL_OPTIONAL, UL_REPEATED } ul_repetition;
-
-/* The numbers are those of the format's LogicalType union. */
-typedef enum {
-    UL_LOGICAL_NONE,
-    UL_LOGICAL_STRING,
-    UL_LOGICAL_MAP,
-    UL_LOGICAL_LIST,
-    UL_LOGICAL_ENUM,
-    UL_LOGICAL_DECIMAL,
-    UL_LOGICAL_DATE,
-    UL_LOGICAL_TIME,
-    UL_LOGICAL_TIMESTAMP,
-    UL_LOGICAL_INTERVAL,
-    UL_LOGICAL_INTEGER,
-    UL_LOGICAL_NULL,
-    UL_LOGICAL_JSON,
-    UL_LOGICAL_BSON,
-    UL_LOGICAL_UUID,
-    UL_LOGICAL_FLOAT16,
-    UL_LOGICAL_VARIANT,
-    UL_LOGICAL_GEOMETRY,
-    UL_LOGICAL_GEOGRAPHY,
-    UL_LOGICAL_FILE
-} ul_logical;
-
-/* By the number of the format's EdgeInterpolationAlgorithm, as GeoArrow spells them. */
-#define UL_EDGE_NAMES                                                                                                  \
-    {                                                                                                                  \
-        "spherical", "vincenty", "thomas", "andoyer", "karney"                                                         \
-    }
-
-/* A logical type, or what a converted type means. Nothing says that it fits the element. */
-typedef struct {
-    ul_logical kind;
-    unlay_unit unit;          /* TIME, TIMESTAMP; UNLAY_UNIT_AUTO if it is not one that we know */
-    bool is_utc;              /* TIMESTAMP */
-    bool is_signed;           /* INTEGER */
-    uint8_t bits;             /* INTEGER */
-    int32_t precision, scale; /* DECIMAL */
-    int32_t edges;            /* GEOGRAPHY */
-    ul_span crs;              /* GEOMETRY, GEOGRAPHY */
-} ul_annotation;
 
 typedef struct ul_element {
     ul_span name;
@@ -87,9 +46,6 @@ UL_INLINE bool ul_element_is_bare(const ul_element *element)
 
 /* Whether it is a leaf or has one below it. A group with none stores nothing, not even whether it is null. */
 bool ul_element_stores_values(const ul_element *element);
-
-/* Whether the leaf has an annotation that gives its physical values a meaning. */
-bool ul_annotation_fits(const ul_element *leaf);
 
 /* Writes the dotted path as printable text, cut to `capacity`, which is not 0. */
 void ul_element_path(const ul_element *element, char *out, size_t capacity);

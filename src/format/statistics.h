@@ -3,16 +3,6 @@
 
 #include "format/footer.h"
 
-typedef enum {
-    UL_SORT_NONE,
-    UL_SORT_SIGNED,
-    UL_SORT_UNSIGNED,
-    UL_SORT_FLOAT,
-    UL_SORT_BYTES,
-    UL_SORT_DECIMAL_BYTES,
-    UL_SORT_INT96
-} ul_sort;
-
 /* Bounds that were found in the wrong order still hold if they are equal. */
 typedef enum { UL_TRUST_NEVER, UL_TRUST_IF_EQUAL, UL_TRUST_ALWAYS } ul_bounds_trust;
 

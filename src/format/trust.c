@@ -3,24 +3,12 @@
 
 ul_sort ul_sort_of(const ul_element *leaf)
 {
-    const ul_annotation *note = &leaf->annotation;
-    if (leaf->has_unknown_annotation || (note->kind && !ul_annotation_fits(leaf))) return UL_SORT_NONE;
-    switch (note->kind) {
-    case UL_LOGICAL_INTERVAL:
-    case UL_LOGICAL_GEOMETRY:
-    case UL_LOGICAL_GEOGRAPHY: return UL_SORT_NONE;
-    case UL_LOGICAL_INTEGER: return note->is_signed ? UL_SORT_SIGNED : UL_SORT_UNSIGNED;
-    case UL_LOGICAL_TIMESTAMP: return leaf->physical == UNLAY_INT64 ? UL_SORT_SIGNED : UL_SORT_NONE;
-    case UL_LOGICAL_FLOAT16: return UL_SORT_FLOAT;
-    case UL_LOGICAL_DECIMAL:
-        /* Writers go on miscomparing decimals of varying length. */
-        if (leaf->physical == UNLAY_BYTE_ARRAY) return UL_SORT_NONE;
-        return leaf->physical == UNLAY_FIXED_LEN_BYTE_ARRAY ? UL_SORT_DECIMAL_BYTES : UL_SORT_SIGNED;
-    default: break;
-    }
     static const ul_sort by_physical[] = {UL_SORT_SIGNED, UL_SORT_SIGNED, UL_SORT_SIGNED, UL_SORT_INT96,
                                           UL_SORT_FLOAT,  UL_SORT_FLOAT,  UL_SORT_BYTES,  UL_SORT_BYTES};
-    return by_physical[leaf->physical];
+    if (ul_element_is_bare(leaf)) return by_physical[leaf->physical];
+    const ul_logical_form *form = ul_logical_find(&leaf->annotation, leaf->physical, leaf->type_length);
+    if (!form || leaf->has_unknown_annotation) return UL_SORT_NONE;
+    return form->kind == UL_LOGICAL_INTEGER && !leaf->annotation.is_signed ? UL_SORT_UNSIGNED : form->sort;
 }
 
 static bool is_declared(ul_sort sort, ul_column_order order)

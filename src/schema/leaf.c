@@ -42,7 +42,7 @@ static unlay_status resolve_crs(ul_draft *draft, ul_span crs, const char **out)
 
 static unlay_status tag_geospatial(ul_draft *draft, ul_node *leaf)
 {
-    static const char *const edges[] = UL_EDGE_NAMES;
+    static const char *const edges[] = {UL_EDGE_NAMES};
     const ul_annotation *note = &leaf->element->annotation;
     const bool has_edges = note->kind == UL_LOGICAL_GEOGRAPHY, is_srid = ul_span_starts(note->crs, "srid:");
     if (has_edges && (size_t)note->edges >= UL_COUNT(edges)) return UNLAY_OK;
@@ -78,27 +78,26 @@ unlay_status ul_leaf_annotate(ul_draft *draft, ul_node *leaf)
     leaf->field.is_int96 = leaf->element->physical == UNLAY_INT96;
     if (leaf->field.is_int96) field->type.unit = draft->options->int96_unit;
     if (draft->options->binary_as_string && may_be_text(leaf->element)) field->type.id = UNLAY_TYPE_STRING;
-    if (note->kind == UL_LOGICAL_NULL ? !field->nullable : !ul_annotation_fits(leaf->element)) return UNLAY_OK;
+    if (note->kind == UL_LOGICAL_NULL && field->nullable) field->type = (unlay_type){.id = UNLAY_TYPE_NULL};
+
+    const ul_logical_form *form = ul_logical_find(note, leaf->element->physical, leaf->element->type_length);
+    if (!form) return UNLAY_OK;
+    field->type =
+        (unlay_type){.id = form->type, .size = form->type == UNLAY_TYPE_FIXED_BINARY ? leaf->element->type_length : 0};
+    field->extension = form->extension;
     switch (note->kind) {
-    case UL_LOGICAL_JSON: field->extension = UL_JSON_EXTENSION; __attribute__((fallthrough));
-    case UL_LOGICAL_STRING:
-    case UL_LOGICAL_ENUM: field->type.id = UNLAY_TYPE_STRING; break;
-    case UL_LOGICAL_BSON: break;
-    case UL_LOGICAL_DECIMAL: field->type = decimal_type(note); break;
-    case UL_LOGICAL_DATE: field->type.id = UNLAY_TYPE_DATE; break;
-    case UL_LOGICAL_TIME: field->type = (unlay_type){.id = UNLAY_TYPE_TIME, .unit = note->unit}; break;
-    case UL_LOGICAL_TIMESTAMP:
-        field->type =
-            (unlay_type){.id = UNLAY_TYPE_TIMESTAMP, .unit = note->unit, .time_zone = note->is_utc ? "UTC" : NULL};
-        leaf->field.is_in_12_bytes = leaf->element->physical != UNLAY_INT64;
-        if (leaf->field.is_in_12_bytes && draft->options->int96_unit) field->type.unit = draft->options->int96_unit;
-        break;
     case UL_LOGICAL_INTEGER: field->type = integer_type(note); break;
-    case UL_LOGICAL_INTERVAL: field->type = (unlay_type){.id = UNLAY_TYPE_INTERVAL}; break;
-    case UL_LOGICAL_UUID: field->extension = UL_UUID_EXTENSION; break;
-    case UL_LOGICAL_FLOAT16: field->type = (unlay_type){.id = UNLAY_TYPE_FLOAT16}; break;
-    case UL_LOGICAL_NULL: field->type = (unlay_type){.id = UNLAY_TYPE_NULL}; break;
-    default: return tag_geospatial(draft, leaf);
+    case UL_LOGICAL_DECIMAL: field->type = decimal_type(note); break;
+    case UL_LOGICAL_TIME: field->type.unit = note->unit; break;
+    case UL_LOGICAL_TIMESTAMP:
+        leaf->field.is_in_12_bytes = form->physical != UNLAY_INT64;
+        field->type.unit =
+            leaf->field.is_in_12_bytes && draft->options->int96_unit ? draft->options->int96_unit : note->unit;
+        field->type.time_zone = note->is_utc ? "UTC" : NULL;
+        break;
+    case UL_LOGICAL_GEOMETRY:
+    case UL_LOGICAL_GEOGRAPHY: return tag_geospatial(draft, leaf);
+    default: break;
     }
     return UNLAY_OK;
 }

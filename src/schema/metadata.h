@@ -9,9 +9,7 @@
 #define UL_STORED_SCHEMA "ARROW:schema"
 #define UL_SPARK_SCHEMA "org.apache.spark.sql.parquet.row.metadata"
 
-/* The extensions that have a logical type in Parquet. */
-#define UL_UUID_EXTENSION "arrow.uuid"
-#define UL_JSON_EXTENSION "arrow.json"
+/* The extensions that are more than a row of format/logical.c. */
 #define UL_VARIANT_EXTENSION "arrow.parquet.variant"
 #define UL_GEOSPATIAL_EXTENSION "geoarrow.wkb"
 

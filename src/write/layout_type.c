@@ -10,10 +10,23 @@ static void store_as(ul_element *element, unlay_physical physical, ul_annotation
     element->annotation = note;
 }
 
-static void store_fixed(ul_element *element, int32_t length, ul_logical kind)
+static void store_fixed(ul_element *element, int32_t length)
 {
-    store_as(element, UNLAY_FIXED_LEN_BYTE_ARRAY, (ul_annotation){.kind = kind});
+    element->physical = UNLAY_FIXED_LEN_BYTE_ARRAY;
     element->type_length = length;
+}
+
+/* By the first row of the table of logical types that suits the field, if any does. */
+static void store_listed(const ul_field *field, bool needs_extension, ul_element *element)
+{
+    const unlay_type *type = &field->base.type;
+    for (const ul_logical_form *form = ul_logical_forms; form->kind; form++) {
+        if (form->type != type->id || (type->id == UNLAY_TYPE_FIXED_BINARY && form->length != type->size)) continue;
+        if (form->extension ? !ul_field_extends(field, form->extension) : needs_extension) continue;
+        store_as(element, form->physical, (ul_annotation){.kind = form->kind});
+        element->type_length = form->length;
+        return;
+    }
 }
 
 static void store_integer(ul_element *element, const unlay_type *type)
@@ -31,7 +44,7 @@ static unlay_status store_decimal(ul_element *element, const unlay_type *type, b
                        type->precision, type->scale);
     /* A digit takes log2(10) bits, and the sign one more. */
     const int32_t bits = type->precision * 3321929 / 1000000 + 2;
-    if (is_legacy || type->precision > ul_decimal_digits(8)) store_fixed(element, (bits + 7) / 8, UL_LOGICAL_DECIMAL);
+    if (is_legacy || type->precision > ul_decimal_digits(8)) store_fixed(element, (bits + 7) / 8);
     else element->physical = type->precision > ul_decimal_digits(4) ? UNLAY_INT64 : UNLAY_INT32;
     element->annotation =
         (ul_annotation){.kind = UL_LOGICAL_DECIMAL, .precision = type->precision, .scale = type->scale};
@@ -77,7 +90,7 @@ static unlay_status read_crs(const json_t *metadata, ul_arena *arena, ul_span *o
 /* With metadata that Parquet cannot say, the column stays plain bytes, and only the Arrow schema tags it. */
 static unlay_status annotate_geospatial(ul_span text, ul_arena *arena, ul_annotation *note, unlay_error *error)
 {
-    static const char *const names[] = UL_EDGE_NAMES;
+    static const char *const names[] = {UL_EDGE_NAMES};
     json_t *metadata;
     UL_TRY(ul_json_parse(text.size ? text : ul_span_of("{}"), &metadata, error));
     const ul_span edges = ul_json_string(json_object_get(metadata, "edges"));
@@ -96,39 +109,35 @@ static unlay_status annotate_geospatial(ul_span text, ul_arena *arena, ul_annota
 }
 #endif
 
+/* Bytes are annotated only if an extension says what they are. */
+static unlay_status store_bytes(const ul_field *field, ul_arena *arena, ul_element *element, unlay_error *error)
+{
+    const bool is_fixed = field->base.type.id == UNLAY_TYPE_FIXED_BINARY;
+    if (is_fixed) store_fixed(element, field->base.type.size);
+    else element->physical = UNLAY_BYTE_ARRAY;
+    store_listed(field, true, element);
+    if (is_fixed || !ul_field_extends(field, UL_GEOSPATIAL_EXTENSION)) return UNLAY_OK;
+    return annotate_geospatial(ul_field_value(field, UL_EXTENSION_METADATA), arena, &element->annotation, error);
+}
+
 unlay_status ul_layout_type(const ul_field *field, unlay_timestamps timestamps, bool is_legacy, ul_arena *arena,
                             ul_element *element, unlay_error *error)
 {
-    enum { INTERVAL_SIZE = 12, UUID_SIZE = 16 };
     const unlay_type *type = &field->base.type;
     switch (type->id) {
     case UNLAY_TYPE_NULL: store_as(element, UNLAY_INT32, (ul_annotation){.kind = UL_LOGICAL_NULL}); break;
     case UNLAY_TYPE_BOOL: element->physical = UNLAY_BOOLEAN; break;
-    case UNLAY_TYPE_FLOAT16: store_fixed(element, 2, UL_LOGICAL_FLOAT16); break;
     case UNLAY_TYPE_FLOAT32: element->physical = UNLAY_FLOAT; break;
     case UNLAY_TYPE_FLOAT64: element->physical = UNLAY_DOUBLE; break;
     case UNLAY_TYPE_DECIMAL: return store_decimal(element, type, is_legacy, error);
-    case UNLAY_TYPE_DATE: store_as(element, UNLAY_INT32, (ul_annotation){.kind = UL_LOGICAL_DATE}); break;
     case UNLAY_TYPE_TIME:
     case UNLAY_TYPE_TIMESTAMP: store_time(element, type, timestamps); break;
     case UNLAY_TYPE_DURATION: element->physical = UNLAY_INT64; break;
-    case UNLAY_TYPE_INTERVAL: store_fixed(element, INTERVAL_SIZE, UL_LOGICAL_INTERVAL); break;
-    case UNLAY_TYPE_STRING:
-        element->physical = UNLAY_BYTE_ARRAY;
-        element->annotation.kind = ul_field_extends(field, UL_JSON_EXTENSION) ? UL_LOGICAL_JSON : UL_LOGICAL_STRING;
-        break;
     case UNLAY_TYPE_BINARY:
-        element->physical = UNLAY_BYTE_ARRAY;
-        if (ul_field_extends(field, UL_GEOSPATIAL_EXTENSION))
-            return annotate_geospatial(ul_field_value(field, UL_EXTENSION_METADATA), arena, &element->annotation,
-                                       error);
-        break;
-    case UNLAY_TYPE_FIXED_BINARY:
-        store_fixed(element, type->size,
-                    type->size == UUID_SIZE && ul_field_extends(field, UL_UUID_EXTENSION) ? UL_LOGICAL_UUID
-                                                                                          : UL_LOGICAL_NONE);
-        break;
-    default: store_integer(element, type);
+    case UNLAY_TYPE_FIXED_BINARY: return store_bytes(field, arena, element, error);
+    default:
+        if (ul_type_is_integer(type->id)) store_integer(element, type);
+        else store_listed(field, false, element);
     }
     return UNLAY_OK;
 }
