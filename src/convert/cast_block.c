@@ -45,6 +45,14 @@ static uint64_t places_of_reals(const ul_cast *cast)
     return cast->from.is_float ? ul_min(cast->digits, cast->from.width == 8 ? 6 : 2) : 0;
 }
 
+/* Of the size of a count that is read. While its step is wider than a float's, no other count gives the same float, so
+ * it has the digits that the float prints as. */
+static size_t count_bits(const ul_cast *cast)
+{
+    if (!cast->from.is_float) return 8 * cast->from.width - !ul_type_is_unsigned(cast->from.type.id);
+    return cast->from.width == 4 && cast->to.type.id == UNLAY_TYPE_DECIMAL ? 23 : 51;
+}
+
 /* The loops take a decimal of 32 bytes as one of 16. */
 static ul_cast halved(ul_cast cast)
 {
@@ -86,10 +94,9 @@ ul_cast_loops ul_cast_plan_loops(const ul_cast *whole)
 
     /* A stored decimal may have more digits than its type allows, so this goes by the width. */
     const bool is_unsigned = ul_type_is_unsigned(from->type.id);
-    ul_i128 high = least(ul_low_bits(from->is_float ? 51 : 8 * from->width - !is_unsigned), INT64_MAX),
-            low = is_unsigned ? 0 : ~high;
+    ul_i128 high = least(ul_low_bits(count_bits(cast)), INT64_MAX), low = is_unsigned ? 0 : ~high;
     if (cast->divides && !to->is_float) high /= (ul_i128)loops.factor, low = is_unsigned ? 0 : ~high;
-    loops.needs_check = low < loops.low || high > loops.high;
+    loops.needs_check = from->is_float || low < loops.low || high > loops.high;
     loops.low = greatest(loops.low, low);
     loops.high = least(loops.high, high);
     return loops;
@@ -154,6 +161,7 @@ UL_INLINE bool shift_each(const ul_zone *zone, loose_i64 *out, const loose_i64 *
 /* Instants that come in order mostly share the period of the first. */
 static bool shift_to_zone(const ul_cast *cast, loose_i64 *out, const loose_i64 *in, size_t n)
 {
+    if (!n) return true;
     const int64_t second = ul_ticks_per_second(cast->from.type.unit);
     const ul_zone_period period = ul_zone_period_at(cast->zone, ul_floor_div(in[0], second));
     const ul_i128 first = greatest((ul_i128)period.first * second, INT64_MIN / 2);
@@ -198,8 +206,7 @@ UL_INLINE double real_of(int64_t count)
     return ul_double_of_bits((uint64_t)count + UINT64_C(0x4338000000000000)) - 0x1.8p52;
 }
 
-/* The reverse, proved by going back. While a count's step is wider than the float's, no other count gives the same
- * float, so this one has the digits that the float prints as. */
+/* The reverse, proved by going back. It holds only for counts within the bits of count_bits. */
 UL_INLINE bool count_reals(const ul_cast *cast, loose_i64 *restrict out, const uint8_t *restrict in, size_t n,
                            size_t width)
 {
@@ -212,8 +219,7 @@ UL_INLINE bool count_reals(const ul_cast *cast, loose_i64 *restrict out, const u
         const double back = unit == 1 ? real_of(out[i]) : real_of(out[i]) / unit;
         changes |= ul_load64(&(double){width == 8 ? back : (float)back}) ^ ul_load64(&real);
     }
-    const int64_t most = (int64_t)ul_low_bits(width == 4 && cast->to.type.id == UNLAY_TYPE_DECIMAL ? 23 : 51);
-    return !changes && all_inside(out, n, -most, most);
+    return !changes;
 }
 
 /* Dividing two exact doubles gives the nearest one. */
@@ -353,7 +359,7 @@ static bool cast_floats(const ul_cast *cast, uint8_t *restrict out, const uint8_
 static bool cast_as_halves(const ul_cast *cast, uint8_t *out, const uint8_t *in, size_t n)
 {
     const ul_cast half = halved(*cast);
-    ul_i128 from[UL_CAST_BLOCK], to[UL_CAST_BLOCK];
+    ul_i128 from[UL_CAST_BLOCK];
     if (cast->from.width == 32) {
         const loose_i128 *parts = (const loose_i128 *)in;
         ul_i128 excess = 0;
@@ -361,9 +367,15 @@ static bool cast_as_halves(const ul_cast *cast, uint8_t *out, const uint8_t *in,
         if (excess) return false;
         in = (const uint8_t *)from;
     }
-    if (!ul_cast_block(&half, cast->to.width == 32 ? (uint8_t *)to : out, in, n)) return false;
-    for (size_t i = 0; cast->to.width == 32 && i < n; i++)
-        ((loose_i128 *)out)[2 * i] = to[i], ((loose_i128 *)out)[2 * i + 1] = to[i] >> 127;
+    if (cast->to.width < 32) return ul_cast_block(&half, out, in, n);
+    /* The halves are made in the second half of `out`, and spread from the front. */
+    loose_i128 *wide = (loose_i128 *)out;
+    if (!ul_cast_block(&half, out + 16 * n, in, n)) return false;
+    for (size_t i = 0; i < n; i++) {
+        const ul_i128 count = wide[n + i];
+        wide[2 * i] = count;
+        wide[2 * i + 1] = count >> 127;
+    }
     return true;
 }
 

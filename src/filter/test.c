@@ -181,10 +181,15 @@ bool ul_test_value(const ul_test *test, ul_span value)
 /* `width` is 0 for strings. */
 UL_INLINE void test_each(const ul_test *test, const ul_vector *vector, size_t width, uint64_t *bits)
 {
-    for (size_t i = 0; i < vector->length; i++) {
-        const ul_span value = width ? (ul_span){vector->values.data + i * width, width} : ul_vector_string(vector, i);
-        const bool passes = test->table ? is_listed(test, value) != test->is_inverted : ul_test_value(test, value);
-        bits[i / 64] |= (uint64_t)passes << i % 64;
+    const uint64_t flip = test->table && test->is_inverted;
+    for (size_t first = 0; first < vector->length; first += 64) {
+        uint64_t word = 0;
+        for (size_t i = first, end = ul_min(first + 64, vector->length); i < end; i++) {
+            const ul_span value =
+                width ? (ul_span){vector->values.data + i * width, width} : ul_vector_string(vector, i);
+            word |= ((test->table ? is_listed(test, value) : ul_test_value(test, value)) ^ flip) << i % 64;
+        }
+        bits[first / 64] = word;
     }
 }
 
