@@ -1,5 +1,6 @@
 /* The page API on pages written out byte by byte. */
 #include "../support/vectors.h"
+#include "codec/codec.h"
 #include "page_writer.h"
 
 #define BODY(...) (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__})
@@ -122,6 +123,32 @@ Test(pages, v2_values_may_be_absent_stored_or_compressed)
     }
     cr_expect(out.vector.length == 8 && out.vector.null_count == 6 && (out.vector.validity[0] & 0xff) == 0xc0);
     cr_expect_arr_eq(out.values.data + 24, ((int32_t[]){7, 8}), 8);
+}
+
+Test(pages, a_long_snappy_page_is_whole)
+{
+    enum { COUNT = 100000, STEP = 1000 };
+    static int32_t values[COUNT];
+    static uint8_t body[2 * sizeof values];
+    uint64_t seed = 1;
+    for (size_t i = 0; i < COUNT; i++) values[i] = (int32_t)random_below(&seed, 100);
+    size_t size;
+    const ul_span plain = {(const uint8_t *)values, sizeof values};
+    assert_ok(ul_compress(&(ul_codecs){0}, UNLAY_SNAPPY, 0, plain, body, &size, &error));
+    unlay_column column = ints;
+    column.codec = UNLAY_SNAPPY;
+    start(column, 4);
+    unlay_page page = page_of(UNLAY_DATA_PAGE, UNLAY_PLAIN, COUNT, body, size);
+    page.uncompressed_size = sizeof values;
+    assert_ok(push(page));
+    for (size_t i = STEP - 1; i < COUNT; i += STEP) {
+        out.vector.length = out.vector.entries = 0;
+        assert_ok(unlay_decoder_skip(decoder, STEP - 1, &error));
+        assert_ok(take(1));
+        expect_ints(values[i]);
+    }
+    page.body.size--;
+    cr_expect_eq(push(page), UNLAY_ERR_CORRUPT);
 }
 #endif
 
