@@ -61,20 +61,6 @@ static const char *put_text(writer *w, const void *text, size_t size)
     return copy;
 }
 
-static const char *plain_format(unlay_type_id id, unlay_strings strings)
-{
-    static const char *const text[] = {"u", "U", "vu"}, *const binary[] = {"z", "Z", "vz"};
-    static const char *const formats[UNLAY_TYPE_OTHER + 1] = {
-        [UNLAY_TYPE_NULL] = "n",    [UNLAY_TYPE_BOOL] = "b",    [UNLAY_TYPE_INT8] = "c",
-        [UNLAY_TYPE_INT16] = "s",   [UNLAY_TYPE_INT32] = "i",   [UNLAY_TYPE_INT64] = "l",
-        [UNLAY_TYPE_UINT8] = "C",   [UNLAY_TYPE_UINT16] = "S",  [UNLAY_TYPE_UINT32] = "I",
-        [UNLAY_TYPE_UINT64] = "L",  [UNLAY_TYPE_FLOAT16] = "e", [UNLAY_TYPE_FLOAT32] = "f",
-        [UNLAY_TYPE_FLOAT64] = "g", [UNLAY_TYPE_DATE] = "tdD",  [UNLAY_TYPE_INTERVAL] = "tin",
-        [UNLAY_TYPE_STRUCT] = "+s", [UNLAY_TYPE_LIST] = "+l",   [UNLAY_TYPE_MAP] = "+m"};
-    if (id == UNLAY_TYPE_LIST && strings == UNLAY_STRINGS_LARGE) return "+L";
-    return id == UNLAY_TYPE_STRING ? text[strings] : id == UNLAY_TYPE_BINARY ? binary[strings] : formats[id];
-}
-
 static size_t format_room(const unlay_type *type)
 {
     return LONGEST_FORMAT + (type->time_zone ? strlen(type->time_zone) : 0);
@@ -83,7 +69,7 @@ static size_t format_room(const unlay_type *type)
 static const char *put_format(writer *w, const unlay_field *field)
 {
     const unlay_type *type = &field->type;
-    const char *plain = plain_format(type->id, field->strings);
+    const char *plain = ul_format_of_type(type->id, field->strings);
     if (plain) return plain;
     char *out = w->text;
     const size_t room = format_room(type);

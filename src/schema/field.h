@@ -85,6 +85,9 @@ unlay_status ul_schema_find(const ul_field *whole, unlay_names paths, ul_arena *
 /* The type that an Arrow format string, which may be NULL, stands for. */
 unlay_type_id ul_type_of_format(const char *format);
 
+/* The reverse, or NULL if the type's format has parameters. */
+const char *ul_format_of_type(unlay_type_id id, unlay_strings strings);
+
 /* Gives a field `count` children that are all zeros. */
 unlay_status ul_field_add_children(ul_field *field, size_t count, ul_arena *arena, unlay_error *error);
 

@@ -4,53 +4,6 @@
 #include "base/type.h"
 #include "schema/metadata.h"
 
-unlay_type_id ul_type_of_format(const char *format)
-{
-    /* A format belongs to the first row that it starts with. */
-    static const struct {
-        const char *start;
-        unlay_type_id id;
-    } rows[] = {
-        {"n", UNLAY_TYPE_NULL},
-        {"b", UNLAY_TYPE_BOOL},
-        {"c", UNLAY_TYPE_INT8},
-        {"s", UNLAY_TYPE_INT16},
-        {"i", UNLAY_TYPE_INT32},
-        {"l", UNLAY_TYPE_INT64},
-        {"C", UNLAY_TYPE_UINT8},
-        {"S", UNLAY_TYPE_UINT16},
-        {"I", UNLAY_TYPE_UINT32},
-        {"L", UNLAY_TYPE_UINT64},
-        {"e", UNLAY_TYPE_FLOAT16},
-        {"f", UNLAY_TYPE_FLOAT32},
-        {"g", UNLAY_TYPE_FLOAT64},
-        {"d:", UNLAY_TYPE_DECIMAL},
-        {"td", UNLAY_TYPE_DATE},
-        {"tt", UNLAY_TYPE_TIME},
-        {"ts", UNLAY_TYPE_TIMESTAMP},
-        {"tD", UNLAY_TYPE_DURATION},
-        {"tin", UNLAY_TYPE_INTERVAL},
-        /* Spark's year-month and day-time intervals are atomic: one count of one unit, as a duration is. */
-        {"ti", UNLAY_TYPE_DURATION},
-        {"u", UNLAY_TYPE_STRING},
-        {"U", UNLAY_TYPE_STRING},
-        {"vu", UNLAY_TYPE_STRING},
-        {"z", UNLAY_TYPE_BINARY},
-        {"Z", UNLAY_TYPE_BINARY},
-        {"vz", UNLAY_TYPE_BINARY},
-        {"w:", UNLAY_TYPE_FIXED_BINARY},
-        {"+s", UNLAY_TYPE_STRUCT},
-        {"+l", UNLAY_TYPE_LIST},
-        {"+L", UNLAY_TYPE_LIST},
-        {"+v", UNLAY_TYPE_LIST},
-        {"+w:", UNLAY_TYPE_FIXED_LIST},
-        {"+m", UNLAY_TYPE_MAP},
-    };
-    for (size_t i = 0; format && i < UL_COUNT(rows); i++)
-        if (ul_span_starts(ul_span_of(format), rows[i].start)) return rows[i].id;
-    return UNLAY_TYPE_OTHER;
-}
-
 /* -1 unless `text` starts with a number. */
 static int32_t take_number(const char **text)
 {
