@@ -2,6 +2,9 @@
 #include "convert/kinds.h"
 #include "convert/zone.h"
 
+ul_convert ul_decimal_from_integers, ul_decimal_from_fixed, ul_decimal_from_variable;
+ul_convert ul_interval_convert, ul_int96_convert, ul_timestamps_from_fixed, ul_dates_rebase, ul_timestamps_rebase;
+
 /* Writers differ on the bits above a narrow integer's own, so those are not checked. */
 static unlay_status narrow(const ul_conversion *how, uint8_t *out, ul_physical_values in, unlay_error *error)
 {
@@ -13,39 +16,40 @@ static unlay_status narrow(const ul_conversion *how, uint8_t *out, ul_physical_v
 typedef struct {
     unlay_physical physical;
     unlay_type_id logical;
+    size_t length; /* that a FIXED_LEN_BYTE_ARRAY must have, or 0 */
     ul_convert *run;
     ul_convert *rebasing; /* takes the place of `run` for the hybrid Julian calendar */
 } pairing;
 
 static const pairing table[] = {
-    {UNLAY_BOOLEAN, UNLAY_TYPE_BOOL, NULL, NULL},
-    {UNLAY_INT32, UNLAY_TYPE_INT8, narrow, NULL},
-    {UNLAY_INT32, UNLAY_TYPE_UINT8, narrow, NULL},
-    {UNLAY_INT32, UNLAY_TYPE_INT16, narrow, NULL},
-    {UNLAY_INT32, UNLAY_TYPE_UINT16, narrow, NULL},
-    {UNLAY_INT32, UNLAY_TYPE_INT32, NULL, NULL},
-    {UNLAY_INT32, UNLAY_TYPE_UINT32, NULL, NULL},
-    {UNLAY_INT32, UNLAY_TYPE_DECIMAL, ul_decimal_from_integers, NULL},
-    {UNLAY_INT32, UNLAY_TYPE_DATE, NULL, ul_dates_rebase},
-    {UNLAY_INT32, UNLAY_TYPE_TIME, NULL, NULL},
-    {UNLAY_INT64, UNLAY_TYPE_INT64, NULL, NULL},
-    {UNLAY_INT64, UNLAY_TYPE_UINT64, NULL, NULL},
-    {UNLAY_INT64, UNLAY_TYPE_DECIMAL, ul_decimal_from_integers, NULL},
-    {UNLAY_INT64, UNLAY_TYPE_TIME, NULL, NULL},
-    {UNLAY_INT64, UNLAY_TYPE_TIMESTAMP, NULL, ul_timestamps_rebase},
-    {UNLAY_INT64, UNLAY_TYPE_DURATION, NULL, NULL},
-    {UNLAY_INT96, UNLAY_TYPE_TIMESTAMP, ul_int96_convert, ul_int96_convert},
-    {UNLAY_INT96, UNLAY_TYPE_FIXED_BINARY, NULL, NULL},
-    {UNLAY_FLOAT, UNLAY_TYPE_FLOAT32, NULL, NULL},
-    {UNLAY_DOUBLE, UNLAY_TYPE_FLOAT64, NULL, NULL},
-    {UNLAY_BYTE_ARRAY, UNLAY_TYPE_STRING, NULL, NULL},
-    {UNLAY_BYTE_ARRAY, UNLAY_TYPE_BINARY, NULL, NULL},
-    {UNLAY_BYTE_ARRAY, UNLAY_TYPE_DECIMAL, ul_decimal_from_variable, NULL},
-    {UNLAY_FIXED_LEN_BYTE_ARRAY, UNLAY_TYPE_FIXED_BINARY, NULL, NULL},
-    {UNLAY_FIXED_LEN_BYTE_ARRAY, UNLAY_TYPE_FLOAT16, NULL, NULL},
-    {UNLAY_FIXED_LEN_BYTE_ARRAY, UNLAY_TYPE_DECIMAL, ul_decimal_from_fixed, NULL},
-    {UNLAY_FIXED_LEN_BYTE_ARRAY, UNLAY_TYPE_INTERVAL, ul_interval_convert, NULL},
-    {UNLAY_FIXED_LEN_BYTE_ARRAY, UNLAY_TYPE_TIMESTAMP, ul_timestamps_from_fixed, NULL},
+    {UNLAY_BOOLEAN, UNLAY_TYPE_BOOL, 0, NULL, NULL},
+    {UNLAY_INT32, UNLAY_TYPE_INT8, 0, narrow, NULL},
+    {UNLAY_INT32, UNLAY_TYPE_UINT8, 0, narrow, NULL},
+    {UNLAY_INT32, UNLAY_TYPE_INT16, 0, narrow, NULL},
+    {UNLAY_INT32, UNLAY_TYPE_UINT16, 0, narrow, NULL},
+    {UNLAY_INT32, UNLAY_TYPE_INT32, 0, NULL, NULL},
+    {UNLAY_INT32, UNLAY_TYPE_UINT32, 0, NULL, NULL},
+    {UNLAY_INT32, UNLAY_TYPE_DECIMAL, 0, ul_decimal_from_integers, NULL},
+    {UNLAY_INT32, UNLAY_TYPE_DATE, 0, NULL, ul_dates_rebase},
+    {UNLAY_INT32, UNLAY_TYPE_TIME, 0, NULL, NULL},
+    {UNLAY_INT64, UNLAY_TYPE_INT64, 0, NULL, NULL},
+    {UNLAY_INT64, UNLAY_TYPE_UINT64, 0, NULL, NULL},
+    {UNLAY_INT64, UNLAY_TYPE_DECIMAL, 0, ul_decimal_from_integers, NULL},
+    {UNLAY_INT64, UNLAY_TYPE_TIME, 0, NULL, NULL},
+    {UNLAY_INT64, UNLAY_TYPE_TIMESTAMP, 0, NULL, ul_timestamps_rebase},
+    {UNLAY_INT64, UNLAY_TYPE_DURATION, 0, NULL, NULL},
+    {UNLAY_INT96, UNLAY_TYPE_TIMESTAMP, 0, ul_int96_convert, ul_int96_convert},
+    {UNLAY_INT96, UNLAY_TYPE_FIXED_BINARY, 0, NULL, NULL},
+    {UNLAY_FLOAT, UNLAY_TYPE_FLOAT32, 0, NULL, NULL},
+    {UNLAY_DOUBLE, UNLAY_TYPE_FLOAT64, 0, NULL, NULL},
+    {UNLAY_BYTE_ARRAY, UNLAY_TYPE_STRING, 0, NULL, NULL},
+    {UNLAY_BYTE_ARRAY, UNLAY_TYPE_BINARY, 0, NULL, NULL},
+    {UNLAY_BYTE_ARRAY, UNLAY_TYPE_DECIMAL, 0, ul_decimal_from_variable, NULL},
+    {UNLAY_FIXED_LEN_BYTE_ARRAY, UNLAY_TYPE_FIXED_BINARY, 0, NULL, NULL},
+    {UNLAY_FIXED_LEN_BYTE_ARRAY, UNLAY_TYPE_FLOAT16, 2, NULL, NULL},
+    {UNLAY_FIXED_LEN_BYTE_ARRAY, UNLAY_TYPE_DECIMAL, 0, ul_decimal_from_fixed, NULL},
+    {UNLAY_FIXED_LEN_BYTE_ARRAY, UNLAY_TYPE_INTERVAL, 12, ul_interval_convert, NULL},
+    {UNLAY_FIXED_LEN_BYTE_ARRAY, UNLAY_TYPE_TIMESTAMP, 12, ul_timestamps_from_fixed, NULL},
 };
 
 static const pairing *find_pairing(unlay_physical physical, unlay_type_id logical)
@@ -56,21 +60,17 @@ static const pairing *find_pairing(unlay_physical physical, unlay_type_id logica
 }
 
 /* The rule that the type's size or unit breaks, or NULL. */
-static const char *broken_rule(const unlay_type *type, unlay_physical physical, size_t in_width)
+static const char *broken_rule(const unlay_type *type, size_t in_width)
 {
     const bool is_sound = ul_type_is_sound(type);
     switch (type->id) {
     case UNLAY_TYPE_DECIMAL: return is_sound ? NULL : "the size must be 4, 8, 16 or 32";
     case UNLAY_TYPE_FIXED_BINARY: return (size_t)type->size == in_width ? NULL : "the size must be the stored one";
-    case UNLAY_TYPE_FLOAT16: return in_width == 2 ? NULL : "the length must be 2";
-    case UNLAY_TYPE_INTERVAL: return in_width == 12 ? NULL : "the length must be 12";
     case UNLAY_TYPE_TIME:
         return is_sound && (type->unit <= UNLAY_MILLISECONDS) == (in_width == 4)
                    ? NULL
                    : "the unit must be s or ms for INT32, and us or ns for INT64";
     case UNLAY_TYPE_TIMESTAMP:
-        if (physical != UNLAY_INT64 && in_width != 12) return "the length must be 12";
-        __attribute__((fallthrough));
     case UNLAY_TYPE_DURATION: return is_sound ? NULL : "it needs a unit";
     default: return NULL;
     }
@@ -96,7 +96,10 @@ unlay_status ul_conversion_init(ul_conversion *how, const unlay_column *column, 
 
     const pairing *pair = find_pairing(column->physical, type->id);
     if (!pair) return ul_fail(error, UNLAY_ERR_ARGUMENT, "%s cannot become %s", physical, logical);
-    const char *rule = broken_rule(type, column->physical, width);
+    if (pair->length && width != pair->length)
+        return ul_fail(error, UNLAY_ERR_ARGUMENT, "%s cannot become %s: the length must be %zu", physical, logical,
+                       pair->length);
+    const char *rule = broken_rule(type, width);
     if (rule) return ul_fail(error, UNLAY_ERR_ARGUMENT, "%s cannot become %s: %s", physical, logical, rule);
 
     how->out_width = ul_type_width(type);

@@ -1,11 +1,8 @@
-/* The conversions that the table in convert.c picks from, and what they share. */
+/* What the conversions share. */
 #pragma once
 
 #include "base/type.h"
 #include "convert/convert.h"
-
-ul_convert ul_decimal_from_integers, ul_decimal_from_fixed, ul_decimal_from_variable;
-ul_convert ul_interval_convert, ul_int96_convert, ul_timestamps_from_fixed, ul_dates_rebase, ul_timestamps_rebase;
 
 /* The bytes of a value in a block; 0 if there is no such type. */
 UL_INLINE size_t ul_physical_width(unlay_physical physical, size_t type_length)
@@ -26,26 +23,12 @@ UL_INLINE size_t ul_physical_width(unlay_physical physical, size_t type_length)
 /* 10^n, for n up to 19. */
 UL_INLINE uint64_t ul_power_of_ten(int n)
 {
-    static const uint64_t powers[] = {1U,
-                                      10U,
-                                      100U,
-                                      1000U,
-                                      10000U,
-                                      100000U,
-                                      1000000U,
-                                      10000000U,
-                                      100000000U,
-                                      1000000000U,
-                                      10000000000U,
-                                      100000000000U,
-                                      1000000000000U,
-                                      10000000000000U,
-                                      100000000000000U,
-                                      1000000000000000U,
-                                      10000000000000000U,
-                                      100000000000000000U,
-                                      1000000000000000000U,
-                                      10000000000000000000U};
+    // clang-format off
+    static const uint64_t powers[] = {
+        1U, 10U, 100U, 1000U, 10000U, 100000U, 1000000U, 10000000U, 100000000U, 1000000000U, 10000000000U,
+        100000000000U, 1000000000000U, 10000000000000U, 100000000000000U, 1000000000000000U, 10000000000000000U,
+        100000000000000000U, 1000000000000000000U, 10000000000000000000U};
+    // clang-format on
     return powers[n];
 }
 
