@@ -1,5 +1,4 @@
-/* The file that --keys names: lines of ID=HEX. No message shows any of it, nor its name, which may be a mistyped key.
- */
+/* The file that --keys names: lines of ID=HEX. No message shows any of it, nor its name, which may be a key. */
 #ifndef CLI_KEYS_H
 #define CLI_KEYS_H
 

@@ -1,5 +1,4 @@
-/* The path `-`. Parquet is read from its end, so what cannot be read in place is first copied to a file with no name.
- */
+/* The path `-`. Parquet is read from its end, so what cannot be read in place is first copied to a nameless file. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,5 +1,4 @@
-/* A filter's text, on a file that has every type. One that is accepted must run, and pruning must not change its rows.
- */
+/* A filter's text, on a file that has every type. If accepted it must run, and pruning must not change its rows. */
 #include "target.h"
 
 /* -1 if the filter is refused. */

@@ -47,8 +47,7 @@ static inline void free_copy(ul_span bytes) { free((void *)bytes.data); }
 /* On the best tier. */
 unlay_context *best_context(void);
 
-/* Every tier must see the same bytes. Each one's fresh memory has a pattern of its own, so none can be uninitialised.
- */
+/* Every tier must see the same bytes. Each one's fresh memory has a pattern of its own, so none is left unset. */
 void on_every_tier(void (*read)(unlay_context *context, ul_span input, raw_bytes *seen), ul_span input);
 
 /* Whether a call succeeded. If not, its message must be one line of text. */

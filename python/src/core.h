@@ -117,8 +117,7 @@ void source_explain(source *from, int code, char *message, size_t capacity);
 unlay_reader reader_of(source *from, uint64_t size);
 unlay_filesystem filesystem_of(source *from);
 
-/* gil.c. Takes the GIL on any thread; false, with no exception, once Python is exiting and would end this one for it.
- */
+/* gil.c. Takes the GIL on any thread; false, with no exception, once Python is exiting and would end the thread. */
 bool gil_enter(PyGILState_STATE *gil);
 /* At exit: turns away the threads that are not Python's, and lets in those that already wait. */
 void gil_close(void);

@@ -137,8 +137,7 @@ static PyObject *get_ignored(scan_object *self, void *Py_UNUSED(unused))
 
 static PyObject *describe(scan_object *self) { return show_fields("Scan", self->schema); }
 
-/* A file object or a key callable may refer back to its scan. While a stream shares the source, that keeps them alive.
- */
+/* A file object or a key callable may refer back to its scan. A stream that shares the source keeps them alive. */
 static int traverse(scan_object *self, visitproc visit, void *arg)
 {
     Py_VISIT(Py_TYPE(&self->ob_base));

@@ -31,8 +31,8 @@ UL_INLINE char *put_pair(char *out, uint64_t number)
 UL_INLINE uint64_t eight_digits(uint64_t number)
 {
     const uint64_t fours = number / 10000 | number % 10000 << 32;
-    const uint64_t hundreds = fours * 10486 >> 20 & 0x0000007F0000007F, pairs = hundreds | (fours - 100 * hundreds)
-                                                                                               << 16;
+    const uint64_t hundreds = fours * 10486 >> 20 & 0x0000007F0000007F;
+    const uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
     const uint64_t tens = pairs * 103 >> 10 & 0x000F000F000F000F;
     return (tens | (pairs - 10 * tens) << 8) + ZEROS;
 }

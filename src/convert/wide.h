@@ -21,15 +21,15 @@ UL_INLINE ul_wide ul_wide_load(const void *from, size_t size, bool is_signed)
 UL_INLINE ul_wide ul_wide_of(ul_i128 number) { return ul_wide_load(&number, sizeof number, true); }
 UL_INLINE ul_i128 ul_wide_cut(ul_wide value) { return (ul_i128)((ul_u128)value.limbs[1] << 64 | value.limbs[0]); }
 UL_INLINE bool ul_wide_is_negative(ul_wide value) { return value.limbs[UL_WIDE_LIMBS - 1] >> 63; }
-UL_INLINE bool ul_wide_is_zero(ul_wide value) { return !memcmp(&value, &(ul_wide){{0}}, sizeof value); }
+UL_INLINE bool ul_wide_equal(ul_wide a, ul_wide b) { return !memcmp(&a, &b, sizeof a); }
+UL_INLINE bool ul_wide_is_zero(ul_wide value) { return ul_wide_equal(value, (ul_wide){{0}}); }
 
 /* Whether a number that is not negative is too large for every type. */
 UL_INLINE bool ul_wide_is_huge(ul_wide value) { return value.limbs[UL_WIDE_LIMBS - 1]; }
 
 UL_INLINE bool ul_wide_fits(ul_wide value, size_t size, bool is_signed)
 {
-    const ul_wide cut = ul_wide_load(&value, size, is_signed);
-    return !memcmp(&cut, &value, sizeof value);
+    return ul_wide_equal(ul_wide_load(&value, size, is_signed), value);
 }
 
 UL_INLINE bool ul_wide_is_below(ul_wide a, ul_wide b)

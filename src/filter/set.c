@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-int ul_key_compare(ul_span a, ul_span b)
+static int compare_keys(ul_span a, ul_span b)
 {
     if (!a.data || !b.data) return !a.data - !b.data;
     return ul_span_compare(a, b);
@@ -47,7 +47,7 @@ ul_span ul_key_of_value(ul_domain domain, ul_span value, uint8_t *room)
 
 static int by_start(const void *a, const void *b)
 {
-    return ul_key_compare(((const ul_key_range *)a)->start, ((const ul_key_range *)b)->start);
+    return compare_keys(((const ul_key_range *)a)->start, ((const ul_key_range *)b)->start);
 }
 
 unlay_status ul_set_of_ranges(ul_key_range *ranges, size_t count, ul_arena *arena, ul_set *out, unlay_error *error)
@@ -57,11 +57,11 @@ unlay_status ul_set_of_ranges(ul_key_range *ranges, size_t count, ul_arena *aren
     UL_TRY(ul_arena_new(arena, count, 2 * sizeof *edges, &edges, error));
     qsort(ranges, count, sizeof *ranges, by_start);
     for (const ul_key_range *range = ranges; range < ranges + count; range++) {
-        if (ul_key_compare(range->start, range->stop) >= 0) continue;
-        if (!made || ul_key_compare(range->start, edges[made - 1]) > 0) {
+        if (compare_keys(range->start, range->stop) >= 0) continue;
+        if (!made || compare_keys(range->start, edges[made - 1]) > 0) {
             edges[made++] = range->start;
             edges[made++] = range->stop;
-        } else if (ul_key_compare(range->stop, edges[made - 1]) > 0) {
+        } else if (compare_keys(range->stop, edges[made - 1]) > 0) {
             edges[made - 1] = range->stop;
         }
     }
@@ -88,7 +88,7 @@ size_t ul_set_rank(ul_set set, ul_span key)
     size_t low = 0;
     for (size_t high = set.count; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        if (ul_key_compare(set.edges[middle], key) <= 0) low = middle + 1;
+        if (compare_keys(set.edges[middle], key) <= 0) low = middle + 1;
         else high = middle;
     }
     return low;

@@ -25,7 +25,6 @@ typedef struct {
     ul_span start, stop;
 } ul_key_range;
 
-int ul_key_compare(ul_span a, ul_span b);
 ul_span ul_key_least(ul_domain domain);
 
 /* The key of the least value that is not below `number`. It lies in `room`. */

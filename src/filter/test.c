@@ -64,8 +64,7 @@ static size_t count_points(ul_set set, ul_domain domain)
             continue;
         }
         const ul_wide stop = ul_number_of_key(domain, range.stop);
-        for (ul_wide at = ul_number_of_key(domain, range.start); memcmp(&at, &stop, sizeof at) != 0;
-             at = ul_wide_next(at))
+        for (ul_wide at = ul_number_of_key(domain, range.start); !ul_wide_equal(at, stop); at = ul_wide_next(at))
             if (count++ >= set.count + SPARE_POINTS || !is_ordinary(domain, at)) return SIZE_MAX;
     }
     return count;
@@ -85,8 +84,7 @@ static unlay_status list_points(ul_set set, ul_domain domain, ul_arena *arena, p
             continue;
         }
         const ul_wide stop = ul_number_of_key(domain, range.stop);
-        for (ul_wide at = ul_number_of_key(domain, range.start); memcmp(&at, &stop, sizeof at) != 0;
-             at = ul_wide_next(at))
+        for (ul_wide at = ul_number_of_key(domain, range.start); !ul_wide_equal(at, stop); at = ul_wide_next(at))
             UL_TRY(add_number(out, domain, at, arena, error));
     }
     return UNLAY_OK;

@@ -46,8 +46,7 @@ static const struct {
 };
 
 /* With an offset index, pages must start with a row. Arrow's Rust and Go writers and others have broken that rule,
- * under any name that their callers chose, and the index does not show it. So it is those that keep it that are listed.
- */
+ * under any name that their callers chose, and the index does not show it. So those that keep it are listed. */
 static const struct {
     const char *writer;
     uint32_t since;

@@ -1,36 +1,17 @@
 #include <math.h>
 
-#include "../support/common.h"
+#include "../support/arena.h"
 #include "convert/cast_parts.h"
 
-#define PLAIN(name)                                                                                                    \
-    {                                                                                                                  \
-        .id = UNLAY_TYPE_##name                                                                                        \
-    }
-#define TIMED(name, prefix)                                                                                            \
-    {                                                                                                                  \
-        .id = UNLAY_TYPE_##name, .unit = UNLAY_##prefix##SECONDS                                                       \
-    }
-#define DECIMAL(bytes, digits, places)                                                                                 \
-    {                                                                                                                  \
-        .id = UNLAY_TYPE_DECIMAL, .size = (bytes), .precision = (digits), .scale = (places)                            \
-    }
-#define FIXED(bytes)                                                                                                   \
-    {                                                                                                                  \
-        .id = UNLAY_TYPE_FIXED_BINARY, .size = (bytes)                                                                 \
-    }
+// clang-format off
+#define PLAIN(name) {.id = UNLAY_TYPE_##name}
+#define TIMED(name, prefix) {.id = UNLAY_TYPE_##name, .unit = UNLAY_##prefix##SECONDS}
+#define DECIMAL(bytes, digits, places) \
+    {.id = UNLAY_TYPE_DECIMAL, .size = (bytes), .precision = (digits), .scale = (places)}
+#define FIXED(bytes) {.id = UNLAY_TYPE_FIXED_BINARY, .size = (bytes)}
+// clang-format on
 
-static unlay_error error;
-static ul_arena arena;
 static ul_zone_cache zones;
-
-static void open_arena(void) { assert_ok(ul_pool_create(&(unlay_context_options){0}, &arena.pool, &error)); }
-
-static void close_arena(void)
-{
-    ul_arena_release(&arena);
-    ul_pool_close(arena.pool);
-}
 
 TestSuite(cast, .init = open_arena, .fini = close_arena);
 
@@ -56,14 +37,10 @@ static ul_span outcome_of(ul_cast_request request, const char *text, char room[U
     return printed;
 }
 
-#define CAST(...)                                                                                                      \
-    {                                                                                                                  \
-        __VA_ARGS__, NULL, false                                                                                       \
-    }
-#define EXACT(...)                                                                                                     \
-    {                                                                                                                  \
-        __VA_ARGS__, NULL, true                                                                                        \
-    }
+// clang-format off
+#define CAST(...) {__VA_ARGS__, NULL, false}
+#define EXACT(...) {__VA_ARGS__, NULL, true}
+// clang-format on
 #define ADVICE "; read with merge_schema, or give a schema"
 
 Test(cast, values_and_messages)
@@ -107,38 +84,15 @@ Test(cast, values_and_messages)
     }
 }
 
-static const unlay_type types[] = {PLAIN(BOOL),
-                                   PLAIN(INT8),
-                                   PLAIN(INT16),
-                                   PLAIN(INT32),
-                                   PLAIN(INT64),
-                                   PLAIN(UINT8),
-                                   PLAIN(UINT16),
-                                   PLAIN(UINT32),
-                                   PLAIN(UINT64),
-                                   PLAIN(FLOAT16),
-                                   PLAIN(FLOAT32),
-                                   PLAIN(FLOAT64),
-                                   DECIMAL(4, 9, 2),
-                                   DECIMAL(4, 3, -3),
-                                   DECIMAL(8, 18, 0),
-                                   DECIMAL(8, 18, 18),
-                                   DECIMAL(16, 5, 2),
-                                   DECIMAL(16, 27, 9),
-                                   DECIMAL(16, 38, 0),
-                                   DECIMAL(16, 38, 20),
-                                   DECIMAL(16, 38, 38),
-                                   DECIMAL(32, 40, 2),
-                                   DECIMAL(32, 76, 40),
-                                   PLAIN(DATE),
-                                   TIMED(TIME, ),
-                                   TIMED(TIME, MILLI),
-                                   TIMED(TIME, NANO),
-                                   TIMED(TIMESTAMP, ),
-                                   TIMED(TIMESTAMP, MICRO),
-                                   TIMED(TIMESTAMP, NANO),
-                                   TIMED(DURATION, MILLI),
-                                   TIMED(DURATION, NANO)};
+// clang-format off
+static const unlay_type types[] = {
+    PLAIN(BOOL), PLAIN(INT8), PLAIN(INT16), PLAIN(INT32), PLAIN(INT64), PLAIN(UINT8), PLAIN(UINT16), PLAIN(UINT32),
+    PLAIN(UINT64), PLAIN(FLOAT16), PLAIN(FLOAT32), PLAIN(FLOAT64), DECIMAL(4, 9, 2), DECIMAL(4, 3, -3),
+    DECIMAL(8, 18, 0), DECIMAL(8, 18, 18), DECIMAL(16, 5, 2), DECIMAL(16, 27, 9), DECIMAL(16, 38, 0),
+    DECIMAL(16, 38, 20), DECIMAL(16, 38, 38), DECIMAL(32, 40, 2), DECIMAL(32, 76, 40), PLAIN(DATE), TIMED(TIME, ),
+    TIMED(TIME, MILLI), TIMED(TIME, NANO), TIMED(TIMESTAMP, ), TIMED(TIMESTAMP, MICRO), TIMED(TIMESTAMP, NANO),
+    TIMED(DURATION, MILLI), TIMED(DURATION, NANO)};
+// clang-format on
 
 /* Next to a power of two, or to a multiple of a power of ten, which is where casts start to fail. */
 static void random_value(const ul_cast_side *side, uint8_t *out, uint64_t *seed)

@@ -1,22 +1,11 @@
 /* The rule at the end of a zone's file, against the C library's reading of the same text. */
 #include <time.h>
 
-#include "../support/common.h"
+#include "../support/arena.h"
 #include "convert/zone.h"
 
 #define LISTED_UNTIL 1000000000
 #define YEAR INT64_C(31556952)
-
-static unlay_error error;
-static ul_arena arena;
-
-static void open_arena(void) { assert_ok(ul_pool_create(&(unlay_context_options){0}, &arena.pool, &error)); }
-
-static void close_arena(void)
-{
-    ul_arena_release(&arena);
-    ul_pool_close(arena.pool);
-}
 
 TestSuite(zone, .init = open_arena, .fini = close_arena);
 

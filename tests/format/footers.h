@@ -40,14 +40,10 @@ typedef struct {
     const char *logical; /* the union's Thrift, with "." for each zero byte */
 } element_spec;
 
-#define LEAF(repeats, type, ...)                                                                                       \
-    {                                                                                                                  \
-        .repetition = repeats, .physical = UNLAY_##type, .name = __VA_ARGS__                                           \
-    }
-#define NODE(repeats, count, ...)                                                                                      \
-    {                                                                                                                  \
-        .repetition = repeats, .physical = GROUP, .children = count, .name = __VA_ARGS__                               \
-    }
+// clang-format off
+#define LEAF(repeats, type, ...) {.repetition = repeats, .physical = UNLAY_##type, .name = __VA_ARGS__}
+#define NODE(repeats, count, ...) {.repetition = repeats, .physical = GROUP, .children = count, .name = __VA_ARGS__}
+// clang-format on
 #define SCHEMA(...) ((const element_spec[]){__VA_ARGS__, {0}})
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 

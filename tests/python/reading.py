@@ -58,6 +58,16 @@ def values(source, **options):
     return whole
 
 
+def numbers(source, **options):
+    return read(source, **options)["n"].to_pylist()
+
+
+def reach(row, path):
+    for name in path:
+        row = None if row is None else row[name]
+    return row
+
+
 def ticks(source, **options):
     """The only column's dates or times, as the numbers that Arrow holds."""
     only = column(source, **options)

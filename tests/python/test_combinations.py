@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 import unlay
 from random_tables import drawer, random_field, random_settings
-from reading import LAYOUTS, map_leaves, read
+from reading import LAYOUTS, map_leaves, reach, read
 
 types = pa.types
 SEEDS = int(os.environ.get("UNLAY_TEST_SEEDS", "60"))
@@ -71,12 +71,6 @@ def paths(kind, above=()):
         yield (*above, field.name)
         if types.is_struct(field.type):
             yield from paths(field.type, (*above, field.name))
-
-
-def reach(row, path):
-    for name in path:
-        row = None if row is None else row[name]
-    return row
 
 
 def random_filter(rng, schema, rows, depth):

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import unlay
-from reading import failure, read, stream, written
+from reading import failure, numbers, read, stream, written
 
 SIZES = [700, 0, 1, 2500, 33, 0, 1200, 5]
 ROWS = [
@@ -29,10 +29,6 @@ def put(path, content, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else written(pa.table(content), **options))
     return str(path)
-
-
-def numbers(source, **options):
-    return read(source, **options)["n"].to_pylist()
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ import random
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from reading import failure, found, read, written
+from reading import failure, found, reach, read, written
 
 LEAVES = {
     "int32": (pa.int32(), [-7, 0, 1, 2]),
@@ -120,18 +120,13 @@ def make_filter(rng, root, depth=0):
 
     path, field = rng.choice(list(paths(root)))
 
-    def value(row):
-        for name in path:
-            row = None if row is None else row[name]
-        return row
-
     if field.children or rng.random() < 0.3:
         present = rng.random() < 0.5
-        return f"{'.'.join(path)} IS {'NOT ' * present}NULL", lambda row: (value(row) is not None) == present
+        return f"{'.'.join(path)} IS {'NOT ' * present}NULL", lambda row: (reach(row, path) is not None) == present
     sign, literal = rng.choice(list(COMPARISONS)), rng.choice(LEAVES[field.kind][1])
     return (
         f"{'.'.join(path)} {sign} {literal!r}",
-        lambda row: None if value(row) is None else COMPARISONS[sign](value(row), literal),
+        lambda row: None if reach(row, path) is None else COMPARISONS[sign](reach(row, path), literal),
     )
 
 

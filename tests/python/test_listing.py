@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 import pytest
 import unlay
-from reading import failure, read, written
+from reading import failure, numbers, read, written
 
 NULL = "__HIVE_DEFAULT_PARTITION__"
 
@@ -25,10 +25,6 @@ def make(*paths):
     for n, path in enumerate(map(Path, paths)):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(written(pa.table({"n": [n]})))
-
-
-def numbers(source, **options):
-    return read(source, **options)["n"].to_pylist()
 
 
 def partition(texts, **options):

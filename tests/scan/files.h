@@ -10,17 +10,13 @@
 
 static inline void release_nothing(struct ArrowSchema *schema) { schema->release = NULL; }
 
-#define COLUMN(column, type)                                                                                           \
-    &(struct ArrowSchema)                                                                                              \
-    {                                                                                                                  \
-        .name = (column), .format = (type), .flags = ARROW_FLAG_NULLABLE, .release = release_nothing                   \
-    }
-#define WANTED(...)                                                                                                    \
-    &(struct ArrowSchema)                                                                                              \
-    {                                                                                                                  \
-        .format = "+s", .children = (struct ArrowSchema *[]){__VA_ARGS__},                                             \
-        .n_children = UL_COUNT(((struct ArrowSchema *[]){__VA_ARGS__})), .release = release_nothing                    \
-    }
+// clang-format off
+#define COLUMN(column, type) \
+    &(struct ArrowSchema){.name = (column), .format = (type), .flags = ARROW_FLAG_NULLABLE, .release = release_nothing}
+#define WANTED(...) \
+    &(struct ArrowSchema){.format = "+s", .children = (struct ArrowSchema *[]){__VA_ARGS__}, \
+                          .n_children = UL_COUNT(((struct ArrowSchema *[]){__VA_ARGS__})), .release = release_nothing}
+// clang-format on
 
 static inline void for_files(const char *pattern, void (*check)(const char *path))
 {

@@ -4,26 +4,13 @@
 #include "schema/schemas.h"
 #include "support/faults.h"
 
-#define PLAIN(name)                                                                                                    \
-    {                                                                                                                  \
-        .base.type.id = UNLAY_TYPE_##name                                                                              \
-    }
-#define SIZED(name, n)                                                                                                 \
-    {                                                                                                                  \
-        .base.type = { UNLAY_TYPE_##name, .size = (n) }                                                                \
-    }
-#define DECIMAL(p, s)                                                                                                  \
-    {                                                                                                                  \
-        .base.type = { UNLAY_TYPE_DECIMAL, (p) > 38 ? 32 : 16, p, .scale = (s) }                                       \
-    }
-#define TIMED(name, in, zone)                                                                                          \
-    {                                                                                                                  \
-        .base.type = { UNLAY_TYPE_##name, .unit = UNLAY_##in, .time_zone = (zone) }                                    \
-    }
-#define INT96(in)                                                                                                      \
-    {                                                                                                                  \
-        .base.type = {UNLAY_TYPE_TIMESTAMP, .unit = UNLAY_##in}, .is_int96 = true                                      \
-    }
+// clang-format off
+#define PLAIN(name) {.base.type.id = UNLAY_TYPE_##name}
+#define SIZED(name, n) {.base.type = {UNLAY_TYPE_##name, .size = (n)}}
+#define DECIMAL(p, s) {.base.type = {UNLAY_TYPE_DECIMAL, (p) > 38 ? 32 : 16, p, .scale = (s)}}
+#define TIMED(name, in, zone) {.base.type = {UNLAY_TYPE_##name, .unit = UNLAY_##in, .time_zone = (zone)}}
+#define INT96(in) {.base.type = {UNLAY_TYPE_TIMESTAMP, .unit = UNLAY_##in}, .is_int96 = true}
+// clang-format on
 
 #define MOST_FILES 4
 #define RESULT_TEXT (UL_TYPE_TEXT + 8)
@@ -107,40 +94,17 @@ Test(merge, types_that_folding_in_pairs_would_get_wrong)
     }
 }
 
-static const ul_field kinds[] = {PLAIN(NULL),
-                                 PLAIN(BOOL),
-                                 PLAIN(INT8),
-                                 PLAIN(INT16),
-                                 PLAIN(INT32),
-                                 PLAIN(INT64),
-                                 PLAIN(UINT8),
-                                 PLAIN(UINT16),
-                                 PLAIN(UINT32),
-                                 PLAIN(UINT64),
-                                 PLAIN(FLOAT16),
-                                 PLAIN(FLOAT32),
-                                 PLAIN(FLOAT64),
-                                 DECIMAL(4, 2),
-                                 DECIMAL(38, 0),
-                                 DECIMAL(40, 39),
-                                 DECIMAL(57, 57),
-                                 PLAIN(DATE),
-                                 INT96(MICROSECONDS),
-                                 INT96(NANOSECONDS),
-                                 TIMED(TIMESTAMP, MILLISECONDS, NULL),
-                                 TIMED(TIMESTAMP, MICROSECONDS, NULL),
-                                 TIMED(TIMESTAMP, MICROSECONDS, "UTC"),
-                                 TIMED(TIMESTAMP, MICROSECONDS, "Asia/Tokyo"),
-                                 TIMED(TIMESTAMP, NANOSECONDS, "Asia/Tokyo"),
-                                 TIMED(TIME, MILLISECONDS, NULL),
-                                 TIMED(TIME, NANOSECONDS, NULL),
-                                 TIMED(DURATION, SECONDS, NULL),
-                                 TIMED(DURATION, MICROSECONDS, NULL),
-                                 PLAIN(INTERVAL),
-                                 PLAIN(STRING),
-                                 PLAIN(BINARY),
-                                 SIZED(FIXED_BINARY, 2),
-                                 SIZED(FIXED_BINARY, 16)};
+// clang-format off
+static const ul_field kinds[] = {
+    PLAIN(NULL), PLAIN(BOOL), PLAIN(INT8), PLAIN(INT16), PLAIN(INT32), PLAIN(INT64), PLAIN(UINT8), PLAIN(UINT16),
+    PLAIN(UINT32), PLAIN(UINT64), PLAIN(FLOAT16), PLAIN(FLOAT32), PLAIN(FLOAT64), DECIMAL(4, 2), DECIMAL(38, 0),
+    DECIMAL(40, 39), DECIMAL(57, 57), PLAIN(DATE), INT96(MICROSECONDS), INT96(NANOSECONDS),
+    TIMED(TIMESTAMP, MILLISECONDS, NULL), TIMED(TIMESTAMP, MICROSECONDS, NULL), TIMED(TIMESTAMP, MICROSECONDS, "UTC"),
+    TIMED(TIMESTAMP, MICROSECONDS, "Asia/Tokyo"), TIMED(TIMESTAMP, NANOSECONDS, "Asia/Tokyo"),
+    TIMED(TIME, MILLISECONDS, NULL), TIMED(TIME, NANOSECONDS, NULL), TIMED(DURATION, SECONDS, NULL),
+    TIMED(DURATION, MICROSECONDS, NULL), PLAIN(INTERVAL), PLAIN(STRING), PLAIN(BINARY), SIZED(FIXED_BINARY, 2),
+    SIZED(FIXED_BINARY, 16)};
+// clang-format on
 
 /* The set conflicts exactly if two of its members do. */
 static void expect_one_result(const ul_field **leaves, size_t count)

@@ -313,15 +313,11 @@ RUN(int96_micros)
 /* Width 0 is ASCII, 1 is valid text, and the rest have a place overwritten with bytes from the edges of the rules. */
 CASE(classify_text, 0, 120, 0, 1)
 {
-    static const char *const characters[] = {"a",
-                                             " ",
-                                             "\xc2\x80",
-                                             "\xdf\xbf",
-                                             "\xe0\xa0\x80",
-                                             "\xed\x9f\xbf",
-                                             "\xef\xbf\xbf",
-                                             "\xf0\x90\x80\x80",
-                                             "\xf4\x8f\xbf\xbf"};
+    // clang-format off
+    static const char *const characters[] = {
+        "a", " ", "\xc2\x80", "\xdf\xbf", "\xe0\xa0\x80", "\xed\x9f\xbf", "\xef\xbf\xbf", "\xf0\x90\x80\x80",
+        "\xf4\x8f\xbf\xbf"};
+    // clang-format on
     static const uint8_t edges[] = {0x7f, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0, 0xc1, 0xc2,
                                     0xdf, 0xe0, 0xe1, 0xed, 0xef, 0xf0, 0xf1, 0xf4, 0xf5, 0xff};
     buffers(c, c->n, 0);

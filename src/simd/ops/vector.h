@@ -43,11 +43,9 @@ UL_INLINE vu32 v_all32(uint32_t value) { return (vu32){0} + value; }
 
 static const uint8_t counting8[] = {COUNT16(0), COUNT16(16), COUNT16(32), COUNT16(48)};
 static const uint32_t counting32[] = {COUNT16(0)};
-static const uint64_t counting64[] = {COUNT4(0), COUNT4(4)};
 
 static const uint8_t doubled_bits[16] = {0x00, 0x03, 0x0c, 0x0f, 0x30, 0x33, 0x3c, 0x3f,
                                          0xc0, 0xc3, 0xcc, 0xcf, 0xf0, 0xf3, 0xfc, 0xff};
 
 UL_INLINE vu8 v_count8(void) { return v_load(counting8); }
 UL_INLINE vu32 v_count32(void) { return (vu32)v_load(counting32); }
-UL_INLINE vu64 v_count64(void) { return (vu64)v_load(counting64); }
