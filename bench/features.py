@@ -166,7 +166,14 @@ def sources(rows: int) -> Iterator[Case]:
     numbers, peers = random.integers(0, 10**12, rows), {"pyarrow": arrow, "polars": pl.read_parquet}
     for pages, writing in ("large", PLAIN), ("small", PLAIN | {"data_page_size": 4096}):
         yield Case(f"memory, {pages} pages", numbers, {}, peers, writing=writing, source=bytes)
-        yield Case(f"file object, {pages} pages", numbers, {}, peers, writing=writing, source=io.BytesIO)
+        yield Case(
+            f"file object, {pages} pages",
+            numbers,
+            {},
+            peers,
+            writing=writing,
+            source=lambda data: io.BufferedReader(io.BytesIO(data)),
+        )
         for cipher in "AES_GCM_V1", "AES_GCM_CTR_V1":
             sealed = {"encryption_properties": pe.create_encryption_properties(KEY, encryption_algorithm=cipher)}
             peer = {"pyarrow": lambda path: arrow(path, decryption_properties=pe.create_decryption_properties(KEY))}

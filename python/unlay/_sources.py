@@ -74,6 +74,8 @@ def _listed_path(path: object) -> str:
 
 
 def _contents(source: object) -> memoryview | ReadAt:
+    if type(source) is io.BytesIO and not source.closed:
+        source = source.getvalue()  # shared until someone writes
     try:
         memory = memoryview(source)  # type: ignore[arg-type]
     except TypeError:

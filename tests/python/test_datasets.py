@@ -299,7 +299,7 @@ def test_schema_decodes_no_rows(tmp_path):
     assert read(written(pa.table({"n": [4]})), schema=schema).to_pylist() == [{"n": 4, "s": None}]
 
 
-@pytest.mark.parametrize("wrap", [bytes, io.BytesIO])
+@pytest.mark.parametrize("wrap", [bytes, io.BytesIO, lambda data: io.BufferedReader(io.BytesIO(data))])
 def test_dataset_options_with_a_file_in_memory(wrap):
     content = written(pa.table({"n": [1]}))
     assert numbers(wrap(content), merge_schema=True, ignore_corrupt_files=True, parallel_listing=1) == [1]

@@ -227,8 +227,9 @@ def test_a_file_objects_exception_is_the_cause(path):
 
 def test_a_file_object_that_shrinks(path):
     file = io.BytesIO(path.read_bytes())
-    scan = unlay.scan(file)
+    scan, as_it_was = unlay.scan(io.BufferedReader(file)), unlay.scan(file)
     file.truncate(100)
+    assert pa.table(as_it_was).equals(pa.table(unlay.read(path)))
     with pytest.raises(OSError, match="early"):
         pa.table(scan)
 
@@ -278,7 +279,7 @@ def test_ctrl_c_stops_a_read(tmp_path, threads):
 @pytest.mark.parametrize("strings", ["offsets", "view"])
 @pytest.mark.parametrize("as_file", [False, True])
 def test_polars_and_duckdb_consume_results(call, path, strings, as_file):
-    result = call(io.BytesIO(path.read_bytes()) if as_file else path, strings=strings)
+    result = call(io.BufferedReader(io.BytesIO(path.read_bytes())) if as_file else path, strings=strings)
     assert pl.DataFrame(result).equals(pl.read_parquet(path))
     query = "select name, sum(id) from {} group by name order by name"
     assert duckdb.sql(query.format("result")).fetchall() == duckdb.sql(query.format(f"'{path}'")).fetchall()
