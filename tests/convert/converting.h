@@ -1,16 +1,19 @@
 /* One conversion of a few values, with both ends fenced. */
 #pragma once
 
-#include "../support/arena.h"
+#include "../support/common.h"
 #include "convert/convert.h"
+
+static unlay_error error;
 
 static inline unlay_status convert_values(unlay_column column, ul_physical_values in, void *out)
 {
     ul_kernels kernels;
     ul_zone_cache zones = {0};
+    ul_arena arena = {0};
     ul_conversion how;
     ul_kernels_pick(&kernels, NULL);
-    open_arena();
+    assert_ok(ul_pool_create(&(unlay_context_options){0}, &arena.pool, &error));
     unlay_status status = ul_conversion_init(&how, &column, &kernels, &zones, &arena, &error);
     if (status == UNLAY_OK) {
         const fenced from = fenced_copy(in.data, in.n * how.in_width), to = fenced_new(in.n * how.out_width);
@@ -21,7 +24,8 @@ static inline unlay_status convert_values(unlay_column column, ul_physical_value
         fenced_free(to);
         fenced_free(text);
     }
-    close_arena();
+    ul_arena_release(&arena);
+    ul_pool_close(arena.pool);
     return status;
 }
 

@@ -13,5 +13,4 @@ static void close_arena(void)
 {
     ul_arena_release(&arena);
     ul_pool_close(arena.pool);
-    arena = (ul_arena){0};
 }
