@@ -26,7 +26,7 @@ void ul_error_place(unlay_error *error, const char *format, ...)
     char raw[1024], place[sizeof raw];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(raw, sizeof raw, format, arguments);
+    if (!vsnprintf(raw, sizeof raw, format, arguments)) snprintf(raw, sizeof raw, "\"\"");
     va_end(arguments);
     /* The cause matters more than the place, so it is the place that is cut. */
     const size_t room = sizeof error->message - strlen(error->message);

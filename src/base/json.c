@@ -21,7 +21,7 @@ size_t ul_json_escape(char *out, ul_span text)
 }
 
 #ifdef UL_WITH_JANSSON
-static unlay_status out_of_memory(unlay_error *error)
+unlay_status ul_json_out_of_memory(unlay_error *error)
 {
     return ul_fail(error, UNLAY_ERR_MEMORY, "out of memory for the JSON in a footer");
 }
@@ -35,7 +35,7 @@ unlay_status ul_json_parse(ul_span text, json_t **out, unlay_error *error)
     *out = json_loadb((const char *)text.data, text.size, JSON_ALLOW_NUL, &why);
     /* Most of its failures to allocate leave no message, and a string's is called an invalid token. */
     if (*out || (errno != ENOMEM && *why.text && json_error_code(&why) != json_error_out_of_memory)) return UNLAY_OK;
-    return out_of_memory(error);
+    return ul_json_out_of_memory(error);
 }
 
 unlay_status ul_json_print(const json_t *value, ul_arena *arena, ul_span *out, unlay_error *error)
@@ -44,6 +44,6 @@ unlay_status ul_json_print(const json_t *value, ul_arena *arena, ul_span *out, u
     char *text;
     UL_TRY(ul_arena_new(arena, size, 1, &text, error));
     *out = (ul_span){(const uint8_t *)text, size};
-    return size && json_dumpb(value, text, size, flags) == size ? UNLAY_OK : out_of_memory(error);
+    return size && json_dumpb(value, text, size, flags) == size ? UNLAY_OK : ul_json_out_of_memory(error);
 }
 #endif

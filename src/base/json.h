@@ -25,4 +25,6 @@ UL_INLINE ul_span ul_json_string(const json_t *value)
 {
     return (ul_span){(const uint8_t *)json_string_value(value), json_string_length(value)};
 }
+
+unlay_status ul_json_out_of_memory(unlay_error *error);
 #endif

@@ -1,6 +1,7 @@
 /* Prunes the marked trees to the fields of the result, and describes their leaves. */
 #include "base/type.h"
 #include "schema/node.h"
+#include "schema/pandas.h"
 
 #define LONGEST_PATH 256
 
@@ -117,6 +118,7 @@ static unlay_status finish(ul_draft *draft, ul_node *node, wishes wanted, bool *
         if (node->element) UL_TRY(ul_draft_add_leaf(draft, node, field));
     }
     *altered |= is_altered;
+    node->is_retyped |= is_altered;
     /* An extension type is defined over one storage type. */
     if (is_altered) field->base.extension = NULL;
     if (!node->element)
@@ -159,6 +161,7 @@ unlay_status ul_schema_build(ul_schema *out, const ul_footer *footer, const unla
     UL_TRY(ul_select_mark(&draft));
     UL_TRY(ul_draft_refine(&draft));
     UL_TRY(finish(&draft, draft.root, (wishes){0}, &(bool){false}));
+    UL_TRY(ul_pandas_forget_retyped(&draft));
     out->root = draft.root->field;
     return UNLAY_OK;
 }
@@ -181,7 +184,10 @@ static unlay_status copy_tree(ul_draft *draft, const ul_field *field, bool is_in
     unlay_type *type = &node->field.base.type;
     if (is_inferred && ul_field_takes_unit(field) && draft->options->int96_unit)
         type->unit = draft->options->int96_unit;
+    /* Whole numbers in paths fit whatever pandas wrote them from. */
+    node->is_retyped = is_inferred && field->partition && !ul_type_is_integer(type->id);
     if (is_inferred && !field->partition && draft->options->time_zone) {
+        node->is_retyped = type->time_zone || field->is_int96;
         type->time_zone = NULL;
         node->field.is_int96 = false;
     }
@@ -202,6 +208,7 @@ unlay_status ul_schema_project(const ul_field *whole, const unlay_scan_options *
     draft.root = (ul_node *)root;
     UL_TRY(ul_select_mark(&draft));
     UL_TRY(finish(&draft, draft.root, (wishes){0}, &(bool){false}));
+    UL_TRY(ul_pandas_forget_retyped(&draft));
     *out = draft.root->field;
     return UNLAY_OK;
 }

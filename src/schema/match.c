@@ -26,7 +26,7 @@ static unlay_status refuse_extra(const matcher *m, const ul_node *node, const ul
         if (!is_wanted[at.position] && ul_element_stores_values(at.element) &&
             !ul_footer_is_locked(m->draft.footer, at.element))
             return ul_draft_blame(&m->draft, at.element,
-                                  ul_fail(m->draft.error, UNLAY_ERR_ARGUMENT,
+                                  ul_fail(m->draft.error, m->draft.misfit,
                                           "the file that gave the table's schema lacks it; set merge_schema to read "
                                           "it, or say what to read with columns or schema"));
     return UNLAY_OK;
@@ -67,7 +67,7 @@ static unlay_status mismatch(const matcher *m, const ul_node *node, const ul_fie
     const unlay_type *type = m->options.is_inferred ? &wanted->origin->base.type : &wanted->base.type;
     return ul_draft_blame(
         &m->draft, node->element,
-        ul_fail(m->draft.error, UNLAY_ERR_ARGUMENT, "it is %s here, and %s in the %s",
+        ul_fail(m->draft.error, m->draft.misfit, "it is %s here, and %s in the %s",
                 ul_type_text(&node->field.base.type, ours), ul_type_text(type, theirs),
                 m->options.is_inferred ? "table's schema; read with merge_schema, or give a schema" : "wanted schema"));
 }
@@ -94,7 +94,9 @@ static unlay_status match_leaf(matcher *m, const ul_node *node, const ul_field *
     unlay_column *from = &leaf->description;
     const bool is_instant = from->type.id == UNLAY_TYPE_TIMESTAMP && (node->field.is_int96 || from->type.time_zone);
     if (from->type.id == UNLAY_TYPE_TIMESTAMP && ul_field_takes_unit(&node->field)) {
-        if (to->id == UNLAY_TYPE_TIMESTAMP) from->type.unit = to->unit;
+        /* Another file may have given the table a coarser unit than int96_unit. The cast then refuses to round. */
+        if (m->options.is_inferred && m->options.int96_unit) from->type.unit = (unlay_unit)m->options.int96_unit;
+        else if (to->id == UNLAY_TYPE_TIMESTAMP) from->type.unit = to->unit;
         else if (!from->type.unit) from->type.unit = UNLAY_MICROSECONDS;
         from->floor_int96 |= !m->options.is_inferred && (to->id == UNLAY_TYPE_TIMESTAMP || to->id == UNLAY_TYPE_DATE);
     }
@@ -150,7 +152,7 @@ static unlay_status match(matcher *m, const ul_node *node, const ul_field *wante
 {
     if (!node || ul_node_type(node) == UNLAY_TYPE_NULL || !ul_element_stores_values(node->element)) {
         if (!wanted->base.nullable && !wanted->partition && wanted->origin)
-            return ul_fail(m->draft.error, UNLAY_ERR_ARGUMENT,
+            return ul_fail(m->draft.error, m->draft.misfit,
                            "the wanted field %.200s is declared not null, and the file has no values for it",
                            wanted->base.name);
         UL_TRY(make_constant(m, wanted, out));
@@ -181,6 +183,7 @@ unlay_status ul_schema_match(ul_schema *out, const ul_footer *footer, const ul_f
     const unlay_scan_options stored = {
         .int96_unit = options.int96_unit, .calendar = options.calendar, .binary_as_string = options.binary_as_string};
     matcher m = {{footer, &stored, arena, error, .schema = out, .crs_budget = UL_CRS_BUDGET}, options};
+    m.draft.misfit = options.is_inferred ? UNLAY_ERR_VALUE : UNLAY_ERR_ARGUMENT;
     const size_t fields = count_fields(wanted);
     *out = (ul_schema){0};
     ul_member *members;

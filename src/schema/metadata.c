@@ -83,13 +83,15 @@ unlay_status ul_metadata_encode(ul_pairs list, ul_arena *arena, ul_span *out, un
     return UNLAY_OK;
 }
 
-unlay_status ul_metadata_drop(ul_span *metadata, const char *key, ul_arena *arena, unlay_error *error)
+unlay_status ul_metadata_replace(ul_span *metadata, const char *key, ul_span value, ul_arena *arena, unlay_error *error)
 {
     unlay_key_value *pairs;
     UL_TRY(ul_arena_new(arena, ul_metadata_count(*metadata), sizeof *pairs, &pairs, error));
     size_t count = 0;
-    for (size_t offset = 0; ul_metadata_next(*metadata, &offset, &pairs[count]);)
-        count += !ul_span_is(pairs[count].key, key);
+    for (size_t offset = 0; ul_metadata_next(*metadata, &offset, &pairs[count]);) {
+        if (ul_span_is(pairs[count].key, key)) pairs[count].value = value;
+        count += pairs[count].value.data != NULL;
+    }
     return ul_metadata_encode((ul_pairs){pairs, count}, arena, metadata, error);
 }
 

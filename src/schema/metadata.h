@@ -33,8 +33,9 @@ bool ul_metadata_next(ul_span metadata, size_t *offset, unlay_key_value *out);
 
 unlay_status ul_metadata_encode(ul_pairs list, ul_arena *arena, ul_span *out, unlay_error *error);
 
-/* Replaces it by a copy without that key. */
-unlay_status ul_metadata_drop(ul_span *metadata, const char *key, ul_arena *arena, unlay_error *error);
+/* Replaces it by a copy in which that key, if it is there, has this value, or is left out if the value has no data. */
+unlay_status ul_metadata_replace(ul_span *metadata, const char *key, ul_span value, ul_arena *arena,
+                                 unlay_error *error);
 
 /* A copy whose extension is this one, or none if `extension` is NULL. */
 unlay_status ul_metadata_retag(ul_span metadata, const char *extension, ul_span extension_metadata, ul_arena *arena,

@@ -25,6 +25,7 @@ typedef struct ul_node {
     ul_member *members;       /* a struct's children by name, once it has been searched often */
     uint32_t kept_count, searches;
     bool is_kept, is_named, as_dictionary, as_binary;
+    bool is_retyped; /* the result's type may not be the one that its writer had */
 } ul_node;
 
 typedef struct {
@@ -37,7 +38,8 @@ typedef struct {
     size_t field_count;
     ul_schema *schema;
     const char *writer_zone;
-    size_t crs_budget; /* bytes that columns may still copy out of the file's metadata */
+    size_t crs_budget;   /* bytes that columns may still copy out of the file's metadata */
+    unlay_status misfit; /* for a file that does not fit a wanted schema: the caller's mistake, or the data's */
 } ul_draft;
 
 UL_INLINE ul_node *ul_node_child(const ul_node *node, size_t i) { return (ul_node *)node->children[i]; }

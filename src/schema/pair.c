@@ -70,8 +70,8 @@ static unlay_status list_stored(const ul_draft *draft, const ul_node *node, entr
 
 static unlay_status ambiguous(const ul_draft *draft, const entry *wanted, const char *why)
 {
-    return ul_fail(draft->error, UNLAY_ERR_ARGUMENT, "the wanted field %.200s is ambiguous: %s",
-                   wanted->field->base.name, why);
+    return ul_fail(draft->error, draft->misfit, "the wanted field %.200s is ambiguous: %s", wanted->field->base.name,
+                   why);
 }
 
 /* Of `ours`, those that `theirs` has none of, spelt the same way. */

@@ -29,7 +29,8 @@ static const char *first_fault(const unlay_write_options *options, size_t tagged
 
 static unlay_status drop_tags(ul_field *field, ul_arena *arena, unlay_error *error)
 {
-    if (ul_field_value(field, UL_KEY_ID).data) UL_TRY(ul_metadata_drop(&field->metadata, UL_KEY_ID, arena, error));
+    if (ul_field_value(field, UL_KEY_ID).data)
+        UL_TRY(ul_metadata_replace(&field->metadata, UL_KEY_ID, (ul_span){0}, arena, error));
     for (size_t i = 0; i < field->base.child_count; i++) UL_TRY(drop_tags(ul_field_child(field, i), arena, error));
     return UNLAY_OK;
 }

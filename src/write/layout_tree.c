@@ -50,7 +50,8 @@ static unlay_status add_element(tree *t, const char *name, ul_repetition repetit
 static unlay_status take_field_id(const tree *t, ul_field *field, ul_element *element)
 {
     if (!ul_field_value(field, UL_FIELD_ID).data) return UNLAY_OK;
-    if (t->layout->options.no_field_ids) return ul_metadata_drop(&field->metadata, UL_FIELD_ID, t->arena, t->error);
+    if (t->layout->options.no_field_ids)
+        return ul_metadata_replace(&field->metadata, UL_FIELD_ID, (ul_span){0}, t->arena, t->error);
     int64_t id;
     UL_TRY(ul_field_id(field, &id, t->error));
     element->has_field_id = id != UL_NO_FIELD_ID;

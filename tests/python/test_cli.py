@@ -127,6 +127,13 @@ def test_bad_files_exit_with_1(small, tmp_path, command):
         assert str(path) in result.stderr
 
 
+@pytest.mark.parametrize("later", [{"ab": ["x"]}, {"ab": [[1]]}, {"ab": [1], "extra": [2]}, {"aB": [1], "Ab": [2]}])
+def test_files_that_do_not_fit_each_other_exit_with_1(tmp_path, later):
+    for name, columns in (("1.parquet", {"ab": [1]}), ("2.parquet", later)):
+        pq.write_table(pa.table(columns), tmp_path / name)
+    assert run("cat", tmp_path).returncode == 1
+
+
 def test_check_goes_on_after_a_damaged_page(write, tmp_path):
     good = write({"x": ["needle"]}, compression="none", write_page_checksum=True, write_statistics=False)
     bad = tmp_path / "bad.parquet"

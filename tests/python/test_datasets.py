@@ -139,7 +139,7 @@ def test_filters_on_a_missing_column(tmp_path, names, how):
 def test_a_later_extra_column_is_never_dropped_silently(tmp_path):
     put(tmp_path / "1.parquet", {"n": [1]})
     later = put(tmp_path / "2.parquet", {"extra": [2], "n": [3]})
-    message = failure(tmp_path, "argument", "value")
+    message = failure(tmp_path, "value")
     assert all(word in message for word in (later, "extra", "merge_schema", "columns", "schema"))
     assert numbers(tmp_path, columns=["n"]) == numbers(tmp_path, merge_schema=True) == [1, 3]
 
@@ -309,6 +309,7 @@ def test_dataset_options_with_a_file_in_memory(wrap):
 
 def test_bad_arguments(folder):
     failure([], "argument")
+    assert failure("", "io").startswith('"": cannot open it')
     assert "NUL" in failure([folder, "a\0b"], "argument")
     assert "field_id" in failure(folder, "argument", match="id")
     for options in ({"schema": {"n": int}}, {"merge_schema": 1}, {"base_path": 3}, {"size": 1}):
@@ -324,7 +325,7 @@ def test_a_struct_that_is_wanted_whole_loses_no_field(tmp_path):
     pq.write_table(pa.table({"s": [{"a": 1}]}), tmp_path / "0.parquet")
     pq.write_table(pa.table({"s": [{"a": 2, "b": 3}]}), tmp_path / "1.parquet")
     assert pa.table(unlay.read(tmp_path, columns=["s.a"]))["s"].to_pylist() == [{"a": 1}, {"a": 2}]
-    with pytest.raises(unlay.ArgumentError, match=r"1\.parquet.*s\.b.*merge_schema"):
+    with pytest.raises(unlay.DataError, match=r"1\.parquet.*s\.b.*merge_schema"):
         unlay.read(tmp_path, columns=["s"])
     with pytest.raises(unlay.ArgumentError, match="by name"):
         unlay.read(tmp_path, merge_schema=True, match="position")
@@ -374,5 +375,5 @@ def test_partitions_as_binary(tmp_path):
 def test_a_conflict_names_both_types_in_full(tmp_path):
     for name, zone in (("0.parquet", None), ("1.parquet", "UTC")):
         pq.write_table(pa.table({"x": pa.array([1], pa.timestamp("ms", zone))}), tmp_path / name)
-    with pytest.raises(unlay.ArgumentError, match=r"1\.parquet.*timestamp\(ms, UTC\) here, and timestamp\(ms\) in"):
+    with pytest.raises(unlay.DataError, match=r"1\.parquet.*timestamp\(ms, UTC\) here, and timestamp\(ms\) in"):
         unlay.read(tmp_path)

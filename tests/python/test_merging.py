@@ -142,6 +142,17 @@ def test_int96_merges_with_either_kind_of_timestamp(folder, zone):
         assert (got.type, got.to_pylist()) == (pa.timestamp("us", zone), other.to_pylist() * 2)
 
 
+@pytest.mark.parametrize("merge", [False, True])
+def test_int96_loses_only_the_digits_below_the_unit_that_is_asked_for(folder, merge):
+    def int96(nanoseconds):
+        return written(pa.table({"c": pa.array([nanoseconds], pa.timestamp("ns"))}), **INT96)
+
+    path = folder({"c": pa.array([5], pa.timestamp("us"))}, int96(6_000), int96(1_007_008))
+    assert "rounded" in failure(path, "value", merge_schema=merge, int96_unit="ns")
+    for unit, want in (("us", [5, 6, 1007]), ("ms", [5, 0, 1000])):
+        assert read(path, merge_schema=merge, int96_unit=unit)["c"].cast(pa.int64()).to_pylist() == want
+
+
 def test_an_empty_file_does_not_settle_the_int96_unit(folder):
     table = pa.table({"c": pa.array([1], pa.timestamp("ns"))})
     assert merged(folder(written(table[:0], **INT96), written(table, **INT96))) == table
@@ -272,6 +283,18 @@ def test_metadata_about_one_file_is_left_out(folder, merge):
     assert set(merged(folder(table, {"n": [2**40]})).schema.metadata) == {b"geo"}
 
 
+def test_pandas_is_not_told_the_old_type_of_a_column(tmp_path):
+    noon = pd.DatetimeIndex(["2024-01-01 12:00"], tz="Europe/Paris")
+    frame = pd.DataFrame({"at": noon, "n": pd.array([1], "Int8"), "k": pd.array([True], "boolean")}, noon.rename("i"))
+    frame.to_parquet(tmp_path, partition_cols=["k"])
+    for source in (tmp_path, *tmp_path.glob("*/*")):
+        got = read(source, time_zone="Asia/Tokyo").to_pandas()
+        assert [*got.index, *got["at"]] == [pd.Timestamp("2024-01-01 20:00")] * 2
+        assert got["n"].dtype == "Int8"
+        assert read(source, dictionary=["n"]).to_pandas()["n"].dtype == "category"
+    assert read(tmp_path).to_pandas()["k"].tolist() == ["true"]
+
+
 def test_binary_as_string_applies_before_merging(folder):
     assert merged(folder({"c": [b"a"]}, {"c": ["b"]}), binary_as_string=True)["c"].to_pylist() == ["a", "b"]
 
@@ -356,4 +379,4 @@ def test_a_filter_does_not_hide_a_later_value_that_the_first_type_cannot_hold(
 
 
 def test_a_first_file_of_nulls_points_to_merging(folder):
-    assert "merge_schema" in failure(folder({"x": [None]}, {"x": ["a"]}), "argument")
+    assert "merge_schema" in failure(folder({"x": [None]}, {"x": ["a"]}), "value")
