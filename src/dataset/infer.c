@@ -128,7 +128,8 @@ static unlay_status take_one(inference *in, unlay_error *error)
     UL_TRY(take_first_readable(in, listing->metadata, "_metadata", error));
     in->is_summary = false;
     const ul_data_files rest = {listing->data.files + in->first, listing->data.count - in->first};
-    return take_first_readable(in, rest, in->first ? "data file that the filter leaves" : "data file", error);
+    UL_TRY(take_first_readable(in, rest, in->first ? "data file that the filter leaves" : "data file", error));
+    return take_first_readable(in, (ul_data_files){listing->data.files, in->first}, "data file", error);
 }
 
 static ul_span identity_of(const footer *read) { return (ul_span){read->identity.data, read->identity.size}; }
@@ -253,7 +254,7 @@ static unlay_status infer(inference *in, ul_arena *arena, ul_field *out, unlay_e
     if (!in->merge.schemas)
         return ul_corrupt(error,
                           "no file gives a schema: ignore_corrupt_files left out all that were tried, from %.700s on",
-                          data.files[in->first].path);
+                          data.files->path);
     bool is_reshaped;
     UL_TRY(ul_merge_finish(&in->merge, arena, out, &is_reshaped, error));
     if (data.count == 1 && !is_reshaped) return UNLAY_OK;

@@ -274,6 +274,12 @@ def test_splits_share_the_schema_of_the_whole(tmp_path, options):
     assert [row for piece in pieces for row in piece.to_pylist()] == whole.to_pylist()
 
 
+def test_a_filter_that_leaves_only_ignored_files_gives_no_rows(tmp_path):
+    put(tmp_path / "k=1" / "x.parquet", {"n": [1]})
+    os.truncate(put(tmp_path / "k=2" / "x.parquet", {"n": [2]}), 20)
+    assert numbers(tmp_path, filter="k = 2", ignore_corrupt_files=True) == []
+
+
 def test_options_of_a_split(folder):
     (split,) = unlay.splits(folder, filter="part = 2", columns=["text"])
     assert read(split, columns=["n"], limit=1).to_pylist() == [{"n": 3234}]
