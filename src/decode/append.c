@@ -50,7 +50,7 @@ static unlay_status copy_text(ul_vector *vector, const ul_block *block, size_t n
     uint8_t *end = ul_builder_end(text);
     if (block->is_adjacent) {
         ul_vector_put(vector, end, block->text.data + refs->start, total);
-    } else if (lengths.total / n >= LONG_STRING) {
+    } else if (total >= n * LONG_STRING) {
         for (size_t i = 0; i < n; end += refs[i++].length)
             ul_vector_put(vector, end, block->text.data + refs[i].start, refs[i].length);
     } else {

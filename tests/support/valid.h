@@ -251,6 +251,7 @@ static inline const char *array_fault(const struct ArrowSchema *schema, const st
         DEMAND((size_t)array->children[i]->length >= items);
     }
     if (!array->dictionary) return NULL;
+    DEMAND(layout.width);
     for (size_t i = 0; i < (size_t)array->length; i++)
         DEMAND(slot_is_null(array, i) ||
                (size_t)slot_number(array, layout.width, i) < (size_t)array->dictionary->length);
