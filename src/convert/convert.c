@@ -13,6 +13,13 @@ static unlay_status narrow(const ul_conversion *how, uint8_t *out, ul_physical_v
     return UNLAY_OK;
 }
 
+static unlay_status drop(const ul_conversion *how, uint8_t *out, ul_physical_values in, unlay_error *error)
+{
+    (void)how, (void)error;
+    memset(out, 0, in.n);
+    return UNLAY_OK;
+}
+
 typedef struct {
     unlay_physical physical;
     unlay_type_id logical;
@@ -92,7 +99,11 @@ unlay_status ul_conversion_init(ul_conversion *how, const unlay_column *column, 
     if (!width)
         return ul_fail(error, UNLAY_ERR_ARGUMENT, "physical type %s with type_length %d holds no values", physical,
                        column->type_length);
-    if (type->id == UNLAY_TYPE_NULL) return UNLAY_OK;
+    if (type->id == UNLAY_TYPE_NULL) {
+        how->run = drop;
+        how->out_width = 1;
+        return UNLAY_OK;
+    }
 
     const pairing *pair = find_pairing(column->physical, type->id);
     if (!pair) return ul_fail(error, UNLAY_ERR_ARGUMENT, "%s cannot become %s", physical, logical);

@@ -26,7 +26,7 @@ struct ul_conversion {
     unlay_physical physical;
     unlay_type type;
     size_t in_width;  /* 1 for BOOLEAN, sizeof(ul_ref) for BYTE_ARRAY */
-    size_t out_width; /* 1 for BOOL; 0 for STRING and BINARY; in_width for NULL */
+    size_t out_width; /* 1 for BOOL and NULL; 0 for STRING and BINARY */
     unlay_unit stored_unit;
     bool floor_int96;
     bool rebase_julian;

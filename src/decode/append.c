@@ -199,7 +199,9 @@ static unlay_status look_up_fixed(ul_vector *vector, const ul_dictionary *dictio
                         (uint32_t)dictionary->count);
         indices = (ul_indices){scratch, shape.slots, indices.width};
     }
-    kernels->lookup(slots, dictionary->table, indices);
+    ul_table entries = dictionary->table;
+    entries.count -= !shape.valid; /* without the empty entry, more tables fit in registers */
+    kernels->lookup(slots, entries, indices);
     return ul_vector_close_slots(vector, slots, shape, error);
 }
 

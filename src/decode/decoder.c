@@ -120,8 +120,14 @@ static unlay_status read_definition(ul_decoder *decoder, size_t n, bool levels_w
 {
     ul_levels *definition = &decoder->definition;
     *count = n;
-    if (ul_levels_skip_if_full(definition, n)) {
+    if (ul_levels_skip_if_all(definition, definition->max, n)) {
         if (levels_wanted) memset(levels, definition->max, n);
+        return UNLAY_OK;
+    }
+    if (ul_levels_skip_if_all(definition, 0, n)) {
+        memset(levels, 0, n);
+        memset(present, 0, 8 * ul_words(n));
+        *count = 0;
         return UNLAY_OK;
     }
     UL_TRY(ul_levels_read(definition, decoder->column->kernels, levels, n, error));
@@ -260,7 +266,7 @@ bool ul_decoder_lend(ul_decoder *decoder, size_t n, ul_vector *out)
     if (n > decoder->left || size < 16 * UL_KIB || !decoder->page.owner || size > values->in.size - values->at)
         return false;
     const uint8_t *first = values->in.data + values->at;
-    if ((uintptr_t)first % 8 || !ul_levels_skip_if_full(&decoder->definition, n)) return false;
+    if ((uintptr_t)first % 8 || !ul_levels_skip_if_all(&decoder->definition, decoder->definition.max, n)) return false;
     out->values = (ul_builder){(uint8_t *)first, size, size, ul_buffer_retain(decoder->page.owner)};
     out->entries = out->length = n;
     values->at += size;

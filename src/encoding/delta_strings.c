@@ -71,7 +71,8 @@ static unlay_status open_prefixed(ul_values *values, unlay_error *error)
     return UNLAY_OK;
 }
 
-/* The next n strings' places if they were joined behind the latest one, which is moved to the front. */
+/* The next n strings' places if they were joined behind what they need of the latest one, which is moved to the front.
+ */
 static unlay_status lay_out(ul_values *values, size_t n, uint32_t *restrict prefixes, ul_ref *refs, uint64_t *end,
                             uint32_t *longest, unlay_error *error)
 {
@@ -94,11 +95,10 @@ static unlay_status lay_out(ul_values *values, size_t n, uint32_t *restrict pref
                                   previous[i]);
         return ul_corrupt(error, "a DELTA_BYTE_ARRAY value has a negative length, or one of 2 GiB or more");
     }
-    *end = place_strings(values->kernels, refs, lengths, n, values->latest_length, longest);
     ul_builder *joined = &values->joined;
-    if (values->latest_length)
-        memmove(joined->data, ul_builder_end(joined) - values->latest_length, values->latest_length);
-    joined->size = values->latest_length;
+    if (*prefixes) memmove(joined->data, ul_builder_end(joined) - values->latest_length, *prefixes);
+    joined->size = *prefixes;
+    *end = place_strings(values->kernels, refs, lengths, n, joined->size, longest);
     return take_text(values, taken, error);
 }
 
@@ -113,7 +113,7 @@ static unlay_status read_prefixed(ul_values *values, size_t n, uint8_t *room, ul
     uint32_t longest;
     UL_TRY(lay_out(values, n, prefixes, refs, &end, &longest, error));
     if (end > UINT32_MAX) return ul_fail(error, UNLAY_ERR_LIMIT, "neighbouring DELTA_BYTE_ARRAY values exceed 4 GiB");
-    const bool is_misfit = is_fixed && (longest != values->width || end - values->latest_length != n * longest);
+    const bool is_misfit = is_fixed && (longest != values->width || end - *prefixes != n * longest);
     for (size_t i = 0; is_misfit && i < n; i++)
         if (refs[i].length != values->width)
             return ul_corrupt(error, "a value of %u bytes where the schema says %zu", refs[i].length, values->width);

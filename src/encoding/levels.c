@@ -42,7 +42,7 @@ unlay_status ul_levels_read(ul_levels *levels, const ul_kernels *kernels, uint8_
     return UNLAY_OK;
 }
 
-bool ul_levels_skip_if_full(ul_levels *levels, size_t n)
+bool ul_levels_skip_if_all(ul_levels *levels, uint8_t level, size_t n)
 {
-    return !levels->old && ul_hybrid_repeats(&levels->runs, levels->max, n) && !ul_hybrid_skip(&levels->runs, n, NULL);
+    return !levels->old && ul_hybrid_repeats(&levels->runs, level, n) && !ul_hybrid_skip(&levels->runs, n, NULL);
 }

@@ -19,5 +19,5 @@ ul_levels ul_levels_open_v2(ul_span in, uint8_t max);
  * `out` has UL_RUNS_SPILL more bytes. */
 unlay_status ul_levels_read(ul_levels *levels, const ul_kernels *kernels, uint8_t *out, size_t n, unlay_error *error);
 
-/* Passes over the next n levels if it can tell at once that all are the maximum. */
-bool ul_levels_skip_if_full(ul_levels *levels, size_t n);
+/* Passes over the next n levels if it can tell at once that all are `level`. */
+bool ul_levels_skip_if_all(ul_levels *levels, uint8_t level, size_t n);

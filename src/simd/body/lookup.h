@@ -60,12 +60,13 @@ UL_INLINE size_t lookup_in_registers(uint8_t *out, ul_table table, const uint8_t
         vu32 held[TABLE_WORDS / WORDS] = {{0}};
         memcpy(held, table.entries, table.count * width);
         const uint32_t words = (uint32_t)width / 4;
+        const bool is_first_half = table.count * words <= TABLE_WORDS / 2;
         for (; i + WORDS <= n; i += WORDS) {
             const vu32 first = v_widen8(indices + i) * words;
             for (size_t part = 0; part < words; part++) {
                 const vu32 word = v_count32() + (uint32_t)(part * WORDS);
                 const vu32 index = words == 1 ? first : v_permute(first, word / words) + word % words;
-                v_store(out + i * width + part * VEC, (vu8)v_permute_table(held, index));
+                v_store(out + i * width + part * VEC, (vu8)v_permute_table(held, index, is_first_half));
             }
         }
     }

@@ -51,8 +51,9 @@ UL_INLINE vu32 v_running_sum(vu32 v)
     return v + (vu32)_mm256_shuffle_epi32(_mm256_permute2x128_si256(M(v), M(v), 0x08), 0xff);
 }
 
-UL_INLINE vu32 v_permute_table(const vu32 *table, vu32 index)
+UL_INLINE vu32 v_permute_table(const vu32 *table, vu32 index, bool is_first_half)
 {
+    if (is_first_half) return v_permute(table[0], index);
     return (vu32)_mm256_blendv_ps((__m256)v_permute(table[0], index), (__m256)v_permute(table[1], index),
                                   (__m256)(index << 28));
 }

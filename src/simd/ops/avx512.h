@@ -3,7 +3,7 @@
 #include <immintrin.h>
 
 #define VEC 64
-#define TABLE_WORDS 32
+#define TABLE_WORDS 64
 #include "simd/ops/vector.h"
 
 #define M(v) ((__m512i)(v))
@@ -68,9 +68,12 @@ UL_INLINE vu32 v_running_sum(vu32 v)
     return v + (vu32)_mm512_alignr_epi32(M(v), zero, 8);
 }
 
-UL_INLINE vu32 v_permute_table(const vu32 *table, vu32 index)
+UL_INLINE vu32 v_permute_table(const vu32 *table, vu32 index, bool is_first_half)
 {
-    return (vu32)_mm512_permutex2var_epi32(M(table[0]), M(index), M(table[1]));
+    const __m512i low = _mm512_permutex2var_epi32(M(table[0]), M(index), M(table[1]));
+    if (is_first_half) return (vu32)low;
+    return (vu32)_mm512_mask_blend_epi32(_mm512_test_epi32_mask(M(index), M(v_all32(32))), low,
+                                         _mm512_permutex2var_epi32(M(table[2]), M(index), M(table[3])));
 }
 
 /* Both work in registers: the forms that expand from or compress to memory are microcoded on Zen 4. */

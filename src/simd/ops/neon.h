@@ -51,8 +51,9 @@ UL_INLINE vu32 v_running_sum(vu32 v)
 UL_INLINE vu8 word_bytes(vu32 index) { return (vu8)(index * 0x04040404 + 0x03020100); }
 UL_INLINE vu32 v_permute(vu32 v, vu32 index) { return (vu32)v_shuffle((vu8)v, word_bytes(index)); }
 
-UL_INLINE vu32 v_permute_table(const vu32 *table, vu32 index)
+UL_INLINE vu32 v_permute_table(const vu32 *table, vu32 index, bool is_first_half)
 {
+    (void)is_first_half;
     const uint8x16x4_t bytes = {{Q8(table[0]), Q8(table[1]), Q8(table[2]), Q8(table[3])}};
     return (vu32)vqtbl4q_u8(bytes, Q8(word_bytes(index)));
 }

@@ -12,7 +12,7 @@
  *   v_widen8, v_widen32       bytes at p to words; one half of the words to 64 bits
  *   v_running_sum             of the words
  *   v_permute(v, index)       words across the vector
- *   v_permute_table           words from TABLE_WORDS held in vectors
+ *   v_permute_table           words from TABLE_WORDS held in vectors, or sooner from the first half
  *   v_spread, v_select        MOVE_LANES(width) values of 1, 4 or 8 bytes, by a mask
  */
 #pragma once
