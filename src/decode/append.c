@@ -226,6 +226,21 @@ unlay_status ul_append_indices(ul_vector *vector, ul_dictionary *dictionary, ul_
                : look_up_strings(vector, dictionary, indices, shape, error);
 }
 
+unlay_status ul_append_runs(ul_vector *vector, ul_dictionary *dictionary, ul_hybrid *indices, size_t *n,
+                            unlay_error *error)
+{
+    const ul_column *column = vector->column;
+    if (vector->holds_indices || (column->layout != UL_LAYOUT_FIXED && !column->views_borrow)) return UNLAY_OK;
+    uint8_t *slots;
+    UL_TRY(ul_vector_open_slots(vector, *n, &slots, error));
+    const ul_table entries = {dictionary->table.entries, dictionary->count, dictionary->table.width};
+    const size_t made = ul_hybrid_look_up_runs(indices, column->kernels, entries, slots, *n);
+    if (!made) return UNLAY_OK;
+    if (column->views_borrow) hold(vector, dictionary);
+    *n -= made;
+    return ul_vector_close_slots(vector, slots, (ul_shape){made, made, NULL}, error);
+}
+
 /* How many of a dictionary's strings are sure to fit the 32 bits that a block's text is counted in. */
 static size_t block_of(const ul_dictionary *dictionary)
 {

@@ -16,6 +16,10 @@ unlay_status ul_append_strings(ul_vector *vector, const ul_block *block, ul_leng
 unlay_status ul_append_indices(ul_vector *vector, ul_dictionary *dictionary, ul_indices indices, ul_shape shape,
                                unlay_error *error);
 
+/* The first of the next n values, none null, if their indices are in long runs. Takes those from `n`. */
+unlay_status ul_append_runs(ul_vector *vector, ul_dictionary *dictionary, ul_hybrid *indices, size_t *n,
+                            unlay_error *error);
+
 /* Entries [from, from + n) of a dictionary, as values. n can be any number. */
 unlay_status ul_append_dictionary(ul_vector *vector, ul_dictionary *dictionary, size_t from, size_t n,
                                   unlay_error *error);

@@ -176,6 +176,12 @@ static unlay_status read_values(ul_decoder *decoder, ul_workspace *workspace, si
         out->values.size = 0;
     }
 
+    if (has_indices && !keep && !shape.valid && stored) {
+        UL_TRY(ul_append_runs(out, decoder->dictionary, ul_values_indices(&decoder->values), &stored, error));
+        if (!stored) return UNLAY_OK;
+        shape.slots = shape.values = stored;
+    }
+
     const size_t scratch = stored * (has_indices ? 4 : decoder->values.width);
     uint8_t *room;
     if (!has_indices && !is_string && !keep && !shape.valid && !column->conversion.run &&

@@ -121,3 +121,18 @@ bool ul_hybrid_repeats(ul_hybrid *hybrid, uint32_t value, size_t n)
     if (!hybrid->left && !next_run(hybrid)) return false;
     return !hybrid->packed && hybrid->value == value && hybrid->left >= n;
 }
+
+size_t ul_hybrid_look_up_runs(ul_hybrid *hybrid, const ul_kernels *kernels, ul_table table, uint8_t *out, size_t n)
+{
+    enum { MEAN_RUN = 32, SPARE_RUNS = 4 };
+    size_t made = 0;
+    for (size_t runs = 0; made < n && runs < SPARE_RUNS + made / MEAN_RUN; runs++) {
+        if ((!hybrid->left && !next_run(hybrid)) || hybrid->packed || hybrid->value >= table.count) break;
+        const size_t count = ul_min(hybrid->left, n - made);
+        kernels->fill(out + made * table.width, count, (const uint8_t *)table.entries + hybrid->value * table.width,
+                      table.width);
+        hybrid->left -= count;
+        made += count;
+    }
+    return made;
+}

@@ -25,5 +25,9 @@ unlay_status ul_hybrid_read(ul_hybrid *hybrid, const ul_kernels *kernels, void *
                             unlay_error *error);
 unlay_status ul_hybrid_skip(ul_hybrid *hybrid, size_t n, unlay_error *error);
 
+/* Writes the entries that the next indices stand for, up to n, for as long as those are in range and in long repeated
+ * runs. Returns how many. */
+size_t ul_hybrid_look_up_runs(ul_hybrid *hybrid, const ul_kernels *kernels, ul_table table, uint8_t *out, size_t n);
+
 /* Whether the next n values are all in one repeated run of `value`. */
 bool ul_hybrid_repeats(ul_hybrid *hybrid, uint32_t value, size_t n);

@@ -4,6 +4,8 @@
 
 UL_ENCODING_STATE(ul_hybrid);
 
+ul_hybrid *ul_values_indices(ul_values *values) { return state_of(values); }
+
 static unlay_status skip_runs(ul_values *values, size_t n, unlay_error *error)
 {
     return ul_hybrid_skip(state_of(values), n, error);

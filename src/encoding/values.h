@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/builder.h"
+#include "encoding/hybrid.h"
 #include "simd/kernels.h"
 
 /* The most values in one read. A block's indices, values and bitmaps stay in the first-level cache. */
@@ -60,6 +61,9 @@ struct ul_values {
 
 /* Those that the decoder has short cuts for. */
 extern const ul_encoding ul_plain, ul_rle_booleans, ul_dictionary_indices;
+
+/* Of values in ul_dictionary_indices. */
+ul_hybrid *ul_values_indices(ul_values *values);
 
 unlay_status ul_values_open(ul_values *values, unlay_encoding encoding, ul_span in, size_t entries, unlay_error *error);
 void ul_values_release(ul_values *values);

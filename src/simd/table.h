@@ -38,6 +38,8 @@ KERNEL(unsplit, 64, void, uint8_t *out, size_t n, const uint8_t *in, size_t stri
 KERNEL(largest, 64, uint32_t, ul_indices numbers)
 /* Every index is below table.count. */
 KERNEL(lookup, 64, void, void *out, ul_table table, ul_indices indices)
+/* n copies of a value. */
+KERNEL(fill, 64, void, void *out, size_t n, const uint8_t *value, size_t width)
 /* Puts the `dense` values at the set ones of n bits. The other slots get `fill` if they are
  * 1 or 4 bytes wide, and zeros otherwise. */
 KERNEL(spread, 64, void, void *out, const uint64_t *bits, size_t n, ul_table dense, uint32_t fill)

@@ -169,14 +169,15 @@ CASE(lookup, 1, 33, 8, 16)
     const size_t size = c->count > 256 ? 4 : 1;
     buffers(c, c->count * c->width, c->n * c->width);
     c->extra = random_bytes(c, c->n * size);
-    const size_t run = c->n >= 2048 || below(c, 2) ? 1 : 300;
-    for (size_t i = 0, index = 0; i < c->n; i++)
-        ul_store(c->extra + i * size, index = below(c, run) ? index : below(c, c->count), size);
+    for (size_t i = 0; i < c->n; i++) ul_store(c->extra + i * size, below(c, c->count), size);
 }
 RUN(lookup)
 {
     k->lookup(c->out, (ul_table){c->in, c->count, c->width}, (ul_indices){c->extra, c->n, c->count > 256 ? 4 : 1});
 }
+
+CASE(fill, 1, 33, 4, 16) { buffers(c, c->width, c->n * c->width); }
+RUN(fill) { k->fill(c->out, c->n, c->in, c->width); }
 
 CASE(spread, 1, 33, 1, 8)
 {

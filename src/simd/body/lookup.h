@@ -82,43 +82,13 @@ UL_INLINE void lookup_each(uint8_t *out, const uint8_t *entries, const uint8_t *
         ul_move_value(out + i * width, entries + ul_load(in + i * index_width, index_width) * width, width);
 }
 
-#ifdef VEC
-UL_INLINE bool is_one_run(const uint8_t *indices, size_t index_width)
-{
-    return !v_any(v_load(indices) ^ v_load(indices + index_width));
-}
-
-/* In sorted and clustered data most vectors of indices are all alike. Returns how many values it made. */
-UL_INLINE size_t lookup_runs(uint8_t *out, const uint8_t *entries, const uint8_t *in, size_t n, size_t width,
-                             size_t index_width)
-{
-    enum { SAMPLES = 8 };
-    const size_t group = VEC / index_width;
-    size_t runs = 0, i = 0;
-    if ((width != 4 && width != 8 && width != 16) || n <= SAMPLES * group) return 0;
-    for (size_t k = 0; k < SAMPLES; k++) runs += is_one_run(in + (n - 1) / SAMPLES * k * index_width, index_width);
-    for (; runs >= SAMPLES * 5 / 8 && i + group < n; i += group) {
-        const uint8_t *indices = in + i * index_width, *entry = entries + ul_load(indices, index_width) * width;
-        if (!is_one_run(indices, index_width)) {
-            lookup_each(out + i * width, entries, indices, group, width, index_width);
-            continue;
-        }
-        const vu8 copies = width == 4   ? (vu8)v_all32(ul_load32(entry))
-                           : width == 8 ? (vu8)((vu64){0} + ul_load64(entry))
-                                        : v_load_lanes(entry, 0);
-        for (size_t at = 0; at < group * width; at += VEC) v_store(out + i * width + at, copies);
-    }
-    return i;
-}
-#endif
-
 UL_INLINE void lookup(uint8_t *out, ul_table table, ul_indices indices, size_t width, size_t index_width)
 {
     const uint8_t *entries = table.entries, *in = indices.data;
     size_t i = 0;
 #ifdef VEC
     if (index_width == 1) i = lookup_in_registers(out, table, in, indices.n, width);
-    if (!i) i = lookup_runs(out, entries, in, indices.n, width, index_width);
+
 #endif
     lookup_each(out + i * width, entries, in + i * index_width, indices.n - i, width, index_width);
 }
@@ -127,4 +97,28 @@ static void kernel_lookup(void *out, ul_table table, ul_indices indices)
 {
 #define LOOKUP(size) (indices.width == 1 ? lookup(out, table, indices, size, 1) : lookup(out, table, indices, size, 4))
     BY_WIDTH(table.width, LOOKUP)
+}
+
+UL_INLINE void fill(uint8_t *out, size_t n, const uint8_t *value, size_t width)
+{
+#ifdef VEC
+    if ((width == 4 || width == 8 || width == 16) && n * width >= VEC) {
+        const vu8 copies = width == 4   ? (vu8)v_all32(ul_load32(value))
+                           : width == 8 ? (vu8)((vu64){0} + ul_load64(value))
+                                        : v_load_lanes(value, 0);
+        /* The first and the last store overlap those between, which are aligned if the values are. */
+        v_store(out, copies);
+        for (size_t at = VEC - (uintptr_t)out % VEC / width * width; at + VEC <= n * width; at += VEC)
+            v_store(out + at, copies);
+        v_store(out + n * width - VEC, copies);
+        return;
+    }
+#endif
+    for (size_t i = 0; i < n; i++) ul_move_value(out + i * width, value, width);
+}
+
+static void kernel_fill(void *out, size_t n, const uint8_t *value, size_t width)
+{
+#define FILL_WITH(size) fill(out, n, value, size)
+    BY_WIDTH(width, FILL_WITH)
 }
