@@ -148,6 +148,9 @@ static void *hold_the_pools_lock(void *argument)
     return NULL;
 }
 
+/* AddressSanitizer's own malloc does not survive a fork while another thread is in it, so there the parent has none. */
+extern void __asan_init(void) __attribute__((weak)); /* NOLINT(*-reserved-identifier,cert-dcl*) */
+
 static bool child_reads(unlay_file *file, unlay_scan *inherited, struct ArrowArray *batch, uint64_t wanted)
 {
 #if defined(__SANITIZE_THREAD__)
@@ -170,11 +173,12 @@ Test(scan_threads, a_child_forked_amid_work_reads_but_not_its_parents_scan)
     const uint64_t wanted = plain_hash(TRIPS);
     churning churn = {.context = new_context((unlay_context_options){.threads = 4})};
     unlay_file *file;
-    pthread_t other;
+    pthread_t other = 0;
     assert_ok(unlay_file_open(churn.context, TRIPS, NULL, &file, &error));
-    cr_assert_eq(pthread_create(&other, NULL, hold_the_pools_lock, &churn), 0);
+    const bool is_alone = __asan_init != NULL;
+    if (!is_alone) cr_assert_eq(pthread_create(&other, NULL, hold_the_pools_lock, &churn), 0);
     for (int round = 0; round < 12; round++) {
-        unlay_scan *scan = open_scan(file, (unlay_scan_options){.batch_rows = 2000});
+        unlay_scan *scan = open_scan(file, (unlay_scan_options){.batch_rows = 2000, .threads = is_alone ? 1 : 4});
         struct ArrowArray batch;
         assert_ok(unlay_scan_next(scan, &batch, &error));
         const pid_t child = fork();
@@ -186,7 +190,7 @@ Test(scan_threads, a_child_forked_amid_work_reads_but_not_its_parents_scan)
         unlay_scan_close(scan);
     }
     churn.stop = true;
-    pthread_join(other, NULL);
+    if (!is_alone) pthread_join(other, NULL);
     unlay_file_close(file);
     unlay_context_close(churn.context);
 }
